@@ -1,0 +1,27 @@
+package record
+
+// A Message is one Kafka record, still encoded. A nil Key or Value differs from an empty one.
+type Message struct {
+	Topic      string
+	Partition  int32
+	Offset     int64
+	Timestamp  int64 // milliseconds since the epoch
+	Key, Value []byte
+	Headers    []Header
+}
+
+// A Header is one header of a Message. Keys may repeat, and a nil Value differs from an empty one.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// Header returns the value of the last header with the given key.
+func (m *Message) Header(key string) ([]byte, bool) {
+	for i := len(m.Headers) - 1; i >= 0; i-- {
+		if m.Headers[i].Key == key {
+			return m.Headers[i].Value, true
+		}
+	}
+	return nil, false
+}
