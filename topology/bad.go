@@ -1,0 +1,36 @@
+package topology
+
+import "fmt"
+
+// A BadRecord is a message that the pipeline cannot process, and that no retry would help.
+// It has no effects. Any other error from a Worker stops the pipeline.
+type BadRecord struct {
+	Reason Reason
+	// Message names the cause. It quotes no values if the pipeline redacts.
+	Message string
+}
+
+func (b *BadRecord) Error() string { return b.Message }
+
+// A Reason is a short code for why a record is bad. There are few, so it can label a metric.
+type Reason string
+
+// The reasons.
+const (
+	Undecodable  Reason = "decode"    // the bytes are not of the source's format
+	Unencodable  Reason = "encode"    // the record does not fit the destination's format
+	PathFailed   Reason = "path"      // a RecordPath failed
+	ScriptFailed Reason = "script"    // a script failed
+	EditFailed   Reason = "edit"      // remove, keep or set cannot be applied
+	SplitFailed  Reason = "split"     // there is no list to split
+	BadAttribute Reason = "attribute" // a template needs an attribute that is null or not scalar
+	BadName      Reason = "name"      // the topic or directory is not allowed
+	BadPartition Reason = "partition" // the partition or node does not exist
+	NoRoute      Reason = "no_route"  // no destination matches
+	Tombstone    Reason = "tombstone" // the route needs a value, and a tombstone has none
+	TooLarge     Reason = "too_large" // the message gives too many records or bytes
+)
+
+func bad(reason Reason, format string, args ...any) *BadRecord {
+	return &BadRecord{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
