@@ -47,17 +47,18 @@ type patch struct {
 	level   Cursor
 }
 
-func (p *patch) find(name string) *Change {
-	for i := range p.changes {
-		if p.changes[i].Name == name {
-			return &p.changes[i]
+// FindChange returns the change to the named child, or nil.
+func FindChange(changes []Change, name string) *Change {
+	for i := range changes {
+		if changes[i].Name == name {
+			return &changes[i]
 		}
 	}
 	return nil
 }
 
 func (p *patch) Child(_ Value, name string) (Value, bool) {
-	if c := p.find(name); c != nil {
+	if c := FindChange(p.changes, name); c != nil {
 		return c.Value, c.Op != Drop
 	}
 	return p.base.Child(name)
@@ -77,7 +78,7 @@ func (p *patch) Next(_ Value, at Cursor) (string, Value, Cursor) {
 			at = p.level << levelShift
 			break
 		}
-		c := p.find(name)
+		c := FindChange(p.changes, name)
 		if c == nil {
 			return name, child, next
 		}

@@ -1,0 +1,182 @@
+package json
+
+import (
+	"hash/maphash"
+	"strconv"
+
+	"partitioner/record"
+)
+
+// A tape lists a document's names and values in the order of the text. Word 0
+// is not zero if there is white space between them.
+//
+// A name or a scalar takes two words: its start with its marks, and its end. An
+// array or object has two more: where on the tape its children end, and where
+// its next sibling begins. Between those two lies an object's hash table of
+// names, if it has one. A value's position is the index of its first word.
+type tape []uint32
+
+const (
+	rootPosition   = 1
+	scalarWords    = 2
+	containerWords = 4
+
+	offsetMask = 1<<26 - 1 // holds record.MaxSize
+	memberMark = 1 << 27   // a name comes before this value
+	tokenMask  = 0xf << 28
+)
+
+// Tokens, in the top bits of a first word.
+const (
+	nullToken = iota << 28
+	falseToken
+	trueToken
+	integerToken
+	fractionToken
+	plainToken
+	escapedToken
+	arrayToken
+	objectToken
+)
+
+func (t tape) spaced() bool            { return t[0] != 0 }
+func (t tape) token(at uint32) uint32  { return t[at] & tokenMask }
+func (t tape) start(at uint32) uint32  { return t[at] & offsetMask }
+func (t tape) end(at uint32) uint32    { return t[at+1] }
+func (t tape) isMember(at uint32) bool { return t[at]&memberMark != 0 }
+
+// children returns the stretch of tape that a container's children take.
+func (t tape) children(at uint32) (first, limit uint32) { return at + containerWords, t[at+2] }
+
+// table returns an object's hash table, which holds the positions of its names.
+func (t tape) table(at uint32) []uint32 { return t[t[at+2]:t[at+3]] }
+
+// after returns the position that follows the value at a position.
+func (t tape) after(at uint32) uint32 {
+	if t[at] >= arrayToken {
+		return t[at+3]
+	}
+	return at + scalarWords
+}
+
+// content returns what is between the quotes of a name or string.
+func (t tape) content(data []byte, at uint32) []byte { return data[t.start(at)+1 : t.end(at)-1] }
+
+// text returns the name or string at a position, unescaped.
+func text(d *record.Document, at uint32) string {
+	t := tape(d.Tape)
+	if t.token(at) == escapedToken {
+		return d.Arena.KeepString(appendUnescaped(d.Arena.Buffer(), t.content(d.Data, at)))
+	}
+	return record.Borrow(t.content(d.Data, at))
+}
+
+var seed = maphash.MakeSeed()
+
+// slot returns the place in a hash table that holds name, or the empty one where it belongs.
+func slot(d *record.Document, table []uint32, name string) *uint32 {
+	mask := uint64(len(table) - 1)
+	for i := maphash.String(seed, name); ; i++ {
+		if place := &table[i&mask]; *place == 0 || text(d, *place) == name {
+			return place
+		}
+	}
+}
+
+// findName returns the position of name, or 0, among the members from first to limit.
+// None of their names may have escapes.
+func (t tape) findName(data []byte, first, limit uint32, name string) uint32 {
+	quoted := uint32(len(name) + len(`""`))
+	for at := first; at < limit; at = t.after(at + scalarWords) {
+		if t.end(at)-t.start(at) == quoted && string(t.content(data, at)) == name {
+			return at
+		}
+	}
+	return 0
+}
+
+// reader opens parsed documents.
+type reader struct{}
+
+// source returns the parsed document that v is a span of, or nil.
+func source(v record.Value) *record.Document {
+	if d := v.Document(); d != nil {
+		if _, ok := d.Reader.(reader); ok {
+			return d
+		}
+	}
+	return nil
+}
+
+func (reader) Schema(record.Value) *record.Schema { return nil }
+
+func (reader) Child(parent record.Value, name string) (record.Value, bool) {
+	d := parent.Document()
+	t := tape(d.Tape)
+	var at uint32
+	if table := t.table(parent.Position()); len(table) > 0 {
+		at = *slot(d, table, name)
+	} else {
+		first, limit := t.children(parent.Position())
+		at = t.findName(d.Data, first, limit, name)
+	}
+	if at == 0 {
+		return record.Value{}, false
+	}
+	return valueAt(d, at+scalarWords), true
+}
+
+func (reader) Next(parent record.Value, cursor record.Cursor) (name string, child record.Value, next record.Cursor) {
+	d := parent.Document()
+	t := tape(d.Tape)
+	at, limit := t.children(parent.Position())
+	if at = max(at, uint32(cursor)); at >= limit {
+		return "", record.Value{}, 0
+	}
+	if parent.Kind() == record.Record {
+		name = text(d, at)
+		at += scalarWords
+	}
+	return name, valueAt(d, at), record.Cursor(t.after(at))
+}
+
+func valueAt(d *record.Document, at uint32) record.Value {
+	t := tape(d.Tape)
+	span := d.Data[t.start(at):t.end(at)]
+	var v record.Value
+	switch token := t.token(at); token {
+	case falseToken, trueToken:
+		v = record.BoolValue(token == trueToken)
+	case integerToken:
+		v = integerValue(record.Borrow(span))
+	case fractionToken:
+		v = record.DoubleLiteral(record.Borrow(span))
+	case plainToken:
+		v = record.StringValue(record.Borrow(span[1 : len(span)-1]))
+	case escapedToken:
+		v = record.StringValue(text(d, at))
+	case arrayToken:
+		return d.Container(record.List, at, span)
+	case objectToken:
+		return d.Container(record.Record, at, span)
+	}
+	return d.At(at, v)
+}
+
+func integerValue(digits string) record.Value {
+	const alwaysFits = 18
+	if len(digits) <= alwaysFits && digits[0] != '-' {
+		var n int64
+		for i := range len(digits) {
+			n = n*10 + int64(digits[i]-'0')
+		}
+		return record.IntValue(n)
+	}
+	if digits == "-0" {
+		return record.DoubleLiteral(digits) // an Int would lose the sign
+	}
+	if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		return record.IntValue(n)
+	}
+	return record.DecimalValue(digits)
+}
