@@ -1,0 +1,200 @@
+// Package registry is the client of a Confluent-compatible schema registry.
+//
+// Only the registry's own "no such schema" is ever blamed on a record. An outage
+// or a refusal to register is waited out. A wrong address or wrong credentials
+// are an error until the registry has answered once, and an outage from then on.
+// No error or log line holds a password, a token or a URL's user info.
+package registry
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"partitioner/internal/outage"
+	"partitioner/serde"
+)
+
+const (
+	server         = "the schema registry"
+	requestTimeout = 10 * time.Second
+	maxQuoted      = 300 // bytes of the registry's own message in an error
+)
+
+// Options say where the registry is and how to sign in.
+type Options struct {
+	// URLs are tried in turn. Their user info is used for basic authentication.
+	URLs               []string
+	Username, Password string
+	Token              string
+	TLS                *tls.Config
+}
+
+// A Client is a [serde.Registry]. It caches what cannot change.
+type Client struct {
+	endpoints []endpoint
+	current   atomic.Uint64 // counts the endpoints given up on
+	answered  atomic.Bool
+	cache     cache
+}
+
+type endpoint struct {
+	api     *sr.Client
+	address string // safe to show
+}
+
+// Open returns a client without calling the registry.
+func Open(options Options) (*Client, error) {
+	if len(options.URLs) == 0 {
+		return nil, errors.New("registry.url is not set")
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = options.TLS
+	web := &http.Client{Timeout: requestTimeout, Transport: transport}
+
+	c := new(Client)
+	for _, text := range options.URLs {
+		if !strings.Contains(text, "://") {
+			text = "http://" + text
+		}
+		address, err := url.Parse(text)
+		if err != nil || address.Host == "" {
+			return nil, errors.New("registry.url is not a URL such as https://registry:8081") // err quotes the user info
+		}
+		auth := sr.BearerToken(options.Token)
+		if options.Username != "" {
+			auth = sr.BasicAuth(options.Username, options.Password)
+		} else if address.User != nil && options.Token == "" {
+			password, _ := address.User.Password()
+			auth = sr.BasicAuth(address.User.Username(), password)
+		}
+		address.User = nil
+		api, err := sr.NewClient(sr.URLs(address.String()), sr.HTTPClient(web), sr.UserAgent("partitioner"), auth)
+		if err != nil {
+			return nil, err
+		}
+		address.RawQuery = ""
+		c.endpoints = append(c.endpoints, endpoint{api: api, address: address.String()})
+	}
+	return c, nil
+}
+
+// A failure is a request that the registry did not fulfil.
+type failure struct {
+	kind failureKind
+	text string
+}
+
+type failureKind int
+
+const (
+	unavailable failureKind = iota // no answer, or one that asks to come back
+	misdirected                    // what answered is not a registry, or is not trusted
+	forbidden                      // the credentials or the registry's mode do not allow it
+	rejected                       // the schema is invalid or incompatible
+)
+
+func (f *failure) Error() string { return f.text }
+
+// try makes one attempt, on each endpoint until one is available. Its error is
+// serde.ErrNotRegistered or a *failure.
+func (c *Client) try(request func(*sr.Client) error) (err error) {
+	for range c.endpoints {
+		turn := c.current.Load()
+		at := c.endpoints[turn%uint64(len(c.endpoints))]
+		if err = classify(at.address, request(at.api)); !is(err, unavailable) {
+			break
+		}
+		c.current.CompareAndSwap(turn, turn+1)
+	}
+	if err == nil || errors.Is(err, serde.ErrNotRegistered) {
+		c.answered.Store(true)
+	}
+	return err
+}
+
+// read makes a request that changes nothing, waiting out outages.
+func (c *Client) read(ctx context.Context, what string, request func(*sr.Client) error) error {
+	return outage.Wait(ctx, server, func() error {
+		err := c.try(request)
+		if err == nil || errors.Is(err, serde.ErrNotRegistered) {
+			return err
+		}
+		described := fmt.Errorf("cannot read %s: %w", what, err)
+		if is(err, unavailable) || c.answered.Load() {
+			return outage.Retry(described)
+		}
+		return described
+	})
+}
+
+func is(err error, kind failureKind) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.kind == kind
+}
+
+func classify(address string, err error) error {
+	if err == nil {
+		return nil
+	}
+	fail := func(kind failureKind, format string, args ...any) error {
+		return &failure{kind, server + " at " + address + " " + fmt.Sprintf(format, args...)}
+	}
+	if unsent, ok := errors.AsType[*url.Error](err); ok {
+		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+			return fail(misdirected, "is not trusted (%v): check registry.tls", unsent.Err)
+		}
+		return fail(unavailable, "does not answer: %v", unsent.Err)
+	}
+	response, ok := errors.AsType[*sr.ResponseError](err)
+	if !ok {
+		if isNotJSON(err) {
+			return fail(misdirected, "does not answer as a registry does: check registry.url")
+		}
+		return fail(unavailable, "broke off its answer: %v", errors.Unwrap(err))
+	}
+	switch status := response.StatusCode; {
+	case status == http.StatusNotFound && isAbsent(response.ErrorCode):
+		return serde.ErrNotRegistered
+	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests:
+		return fail(unavailable, "answered %s", statusOf(response))
+	case status == http.StatusUnauthorized:
+		return fail(forbidden, "refused the credentials (401): check the username and password, or the token")
+	case status == http.StatusForbidden || response.ErrorCode == sr.ErrOperationNotPermitted.Code:
+		return fail(forbidden, "does not permit it: %s", statusOf(response))
+	case status == http.StatusConflict || status == http.StatusUnprocessableEntity:
+		return fail(rejected, "refused it: %s", statusOf(response))
+	default:
+		return fail(misdirected, "answered %s: check registry.url, and the path in it", statusOf(response))
+	}
+}
+
+func isAbsent(code int) bool {
+	return code == sr.ErrSchemaNotFound.Code || code == sr.ErrSubjectNotFound.Code || code == sr.ErrVersionNotFound.Code
+}
+
+// statusOf quotes the registry's own message, and never a proxy's page, which may echo the request.
+func statusOf(response *sr.ResponseError) string {
+	status := fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if len(response.Raw) == 0 || response.Message == "" {
+		return status
+	}
+	return fmt.Sprintf("%s (%.*s)", status, maxQuoted, response.Message)
+}
+
+var errNoSchema = errors.New("the answer holds no schema")
+
+func isNotJSON(err error) bool {
+	_, syntax := errors.AsType[*json.SyntaxError](err)
+	_, shape := errors.AsType[*json.UnmarshalTypeError](err)
+	return syntax || shape || errors.Is(err, errNoSchema)
+}

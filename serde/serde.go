@@ -1,0 +1,95 @@
+// Package serde turns Kafka messages into records and back. It hides formats,
+// Confluent's framing and the schema registry from the steps.
+//
+// An [Input] reads a message and tells its [Type]. The caller binds its steps and
+// each [Output] once for each Type, and asks the [Binding] for a [Writer] for each
+// topic. From then on nothing locks, allocates or calls the registry.
+//
+// Everything here is safe for concurrent use, except a [Scratch]. An error is a
+// [*BadData] if the record is at fault. Any other means that the context ended or
+// that the pipeline cannot go on; outages are waited out, and are no error.
+package serde
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+)
+
+// A Format is how one record is encoded, by the name that configs use.
+type Format string
+
+// The formats. Avro, Protobuf and JSONSchema are framed with a schema's id.
+const (
+	Avro       Format = "avro"
+	Protobuf   Format = "protobuf"
+	JSONSchema Format = "json_schema"
+	JSON       Format = "json"
+	CSV        Format = "csv"
+	Grok       Format = "grok"
+	Text       Format = "text"
+
+	// framed is a setting and never a Type's format: whichever the message's schema has.
+	framed Format = "registry"
+)
+
+func (f Format) isFramed() bool {
+	return f == Avro || f == Protobuf || f == JSONSchema || f == framed
+}
+
+// A Reason is the kind of a BadData.
+type Reason string
+
+// The reasons.
+const (
+	Malformed     Reason = "malformed"      // the bytes are not what the format or schema says
+	UnknownSchema Reason = "unknown_schema" // the registry lacks the schema, or it cannot be used
+	Unwritable    Reason = "unwritable"     // the output's format or schema cannot hold the record
+)
+
+// BadData is a fault of one record, or of every record of one Type. It quotes no data.
+type BadData struct {
+	Reason  Reason
+	Message string
+}
+
+func (e *BadData) Error() string { return e.Message }
+
+func bad(reason Reason, format string, args ...any) error {
+	return &BadData{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// A table is a map that is read without locks.
+type table[K comparable, V any] struct {
+	entries sync.Map
+	size    atomic.Int64
+}
+
+func (t *table[K, V]) get(key K) (value V, ok bool) {
+	found, ok := t.entries.Load(key)
+	if ok {
+		value = found.(V)
+	}
+	return value, ok
+}
+
+// intern returns the first value that was offered for key.
+func (t *table[K, V]) intern(key K, value V) V {
+	first, loaded := t.entries.LoadOrStore(key, value)
+	if !loaded {
+		t.size.Add(1)
+	}
+	return first.(V)
+}
+
+// maxRemembered bounds the tables whose keys the data chooses, such as topic names.
+const maxRemembered = 1 << 14
+
+// remember is intern for values that can be made again: a full table starts afresh.
+func (t *table[K, V]) remember(key K, value V) V {
+	if t.size.Load() >= maxRemembered {
+		t.size.Store(0)
+		t.entries.Clear()
+	}
+	return t.intern(key, value)
+}
