@@ -1,0 +1,104 @@
+// Package wire writes and reads the fields of the binary records that joins keep in Kafka.
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+// ErrDamaged is the error of a Reader that met a field which its data cannot hold.
+var ErrDamaged = errors.New("the record is cut short or damaged")
+
+// AppendBytes appends b behind its length.
+func AppendBytes[T string | []byte](dst []byte, b T) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(b))), b...)
+}
+
+// AppendNullable is AppendBytes for a slice whose nil differs from empty.
+func AppendNullable(dst, b []byte) []byte {
+	if b == nil {
+		return append(dst, 0)
+	}
+	return append(binary.AppendUvarint(dst, uint64(len(b))+1), b...)
+}
+
+// A Reader takes fields off the front of its data, which they borrow.
+// After a failure it gives zero values and has nothing more: check Err once, at the end.
+type Reader struct {
+	data    []byte
+	damaged bool
+}
+
+// NewReader returns a reader of data.
+func NewReader(data []byte) Reader { return Reader{data: data} }
+
+// Len returns how many bytes are left.
+func (r *Reader) Len() int { return len(r.data) }
+
+// Err returns ErrDamaged if any read failed.
+func (r *Reader) Err() error {
+	if r.damaged {
+		return ErrDamaged
+	}
+	return nil
+}
+
+// Fail marks the data as damaged, for a caller that read an impossible value.
+func (r *Reader) Fail() { r.data, r.damaged = nil, true }
+
+// Byte reads one byte.
+func (r *Reader) Byte() byte {
+	if b := r.Take(1); b != nil {
+		return b[0]
+	}
+	return 0
+}
+
+// Uint reads what binary.AppendUvarint wrote.
+func (r *Reader) Uint() uint64 {
+	n, size := binary.Uvarint(r.data)
+	if size <= 0 {
+		r.Fail()
+		return 0
+	}
+	r.data = r.data[size:]
+	return n
+}
+
+// Int reads what binary.AppendVarint wrote.
+func (r *Reader) Int() int64 {
+	n := r.Uint()
+	return int64(n>>1) ^ -int64(n&1)
+}
+
+// Count reads a number of items that follow, each at least one byte long.
+func (r *Reader) Count() int {
+	n := r.Uint()
+	if n > uint64(len(r.data)) {
+		r.Fail()
+		return 0
+	}
+	return int(n)
+}
+
+// Take reads n bytes.
+func (r *Reader) Take(n uint64) []byte {
+	if n > uint64(len(r.data)) {
+		r.Fail()
+		return nil
+	}
+	b := r.data[:n:n]
+	r.data = r.data[n:]
+	return b
+}
+
+// Bytes reads what AppendBytes wrote.
+func (r *Reader) Bytes() []byte { return r.Take(r.Uint()) }
+
+// Nullable reads what AppendNullable wrote.
+func (r *Reader) Nullable() []byte {
+	if n := r.Uint(); n > 0 {
+		return r.Take(n - 1)
+	}
+	return nil
+}
