@@ -7,6 +7,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -20,24 +21,16 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"partitioner/config"
 	"partitioner/internal/outage"
 	"partitioner/serde"
 )
 
 const (
 	server         = "the schema registry"
-	requestTimeout = 10 * time.Second
+	defaultTimeout = 10 * time.Second
 	maxQuoted      = 300 // bytes of the registry's own message in an error
 )
-
-// Options say where the registry is and how to sign in.
-type Options struct {
-	// URLs are tried in turn. Their user info is used for basic authentication.
-	URLs               []string
-	Username, Password string
-	Token              string
-	TLS                *tls.Config
-}
 
 // A Client is a [serde.Registry]. It caches what cannot change.
 type Client struct {
@@ -52,40 +45,53 @@ type endpoint struct {
 	address string // safe to show
 }
 
-// Open returns a client without calling the registry.
-func Open(options Options) (*Client, error) {
-	if len(options.URLs) == 0 {
-		return nil, errors.New("registry.url is not set")
+// Open returns a client without calling the registry. For nil settings it returns nil.
+func Open(settings *config.Registry) (serde.Registry, error) {
+	if settings == nil {
+		return nil, nil
+	}
+	secure, err := settings.TLS.Config()
+	if err != nil {
+		return nil, fmt.Errorf("registry: %w", err)
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = options.TLS
-	web := &http.Client{Timeout: requestTimeout, Transport: transport}
+	transport.TLSClientConfig = secure
+	web := &http.Client{Timeout: cmp.Or(settings.Timeout, defaultTimeout), Transport: transport}
+	signIn := signer(settings.Auth.Credentials)
 
 	c := new(Client)
-	for _, text := range options.URLs {
-		if !strings.Contains(text, "://") {
-			text = "http://" + text
-		}
-		address, err := url.Parse(text)
-		if err != nil || address.Host == "" {
-			return nil, errors.New("registry.url is not a URL such as https://registry:8081") // err quotes the user info
-		}
-		auth := sr.BearerToken(options.Token)
-		if options.Username != "" {
-			auth = sr.BasicAuth(options.Username, options.Password)
-		} else if address.User != nil && options.Token == "" {
-			password, _ := address.User.Password()
-			auth = sr.BasicAuth(address.User.Username(), password)
-		}
-		address.User = nil
-		api, err := sr.NewClient(sr.URLs(address.String()), sr.HTTPClient(web), sr.UserAgent("partitioner"), auth)
+	for _, address := range settings.URLs {
+		api, err := sr.NewClient(sr.URLs(address), sr.HTTPClient(web), sr.UserAgent("partitioner"), sr.PreReq(signIn))
 		if err != nil {
 			return nil, err
 		}
-		address.RawQuery = ""
-		c.endpoints = append(c.endpoints, endpoint{api: api, address: address.String()})
+		c.endpoints = append(c.endpoints, endpoint{api: api, address: withoutSecrets(address)})
+	}
+	if len(c.endpoints) == 0 {
+		return nil, errors.New("registry.url is not set")
 	}
 	return c, nil
+}
+
+func signer(credentials config.Credentials) func(*http.Request) error {
+	tokens := credentials.Tokens()
+	return func(request *http.Request) error {
+		if tokens != nil {
+			token, err := tokens()
+			request.Header.Set("Authorization", "Bearer "+token)
+			return err
+		}
+		if credentials.Username != "" {
+			request.SetBasicAuth(credentials.Username, credentials.Password.Reveal())
+		}
+		return nil
+	}
+}
+
+// withoutSecrets drops user info and the query, even from a URL that does not parse.
+func withoutSecrets(address string) string {
+	address, _, _ = strings.Cut(address[strings.LastIndexByte(address, '@')+1:], "?")
+	return address
 }
 
 // A failure is a request that the registry did not fulfil.
@@ -160,7 +166,7 @@ func classify(address string, err error) error {
 		if isNotJSON(err) {
 			return fail(misdirected, "does not answer as a registry does: check registry.url")
 		}
-		return fail(unavailable, "broke off its answer: %v", errors.Unwrap(err))
+		return fail(unavailable, "cannot be asked: %v", cmp.Or(errors.Unwrap(err), err))
 	}
 	switch status := response.StatusCode; {
 	case status == http.StatusNotFound && isAbsent(response.ErrorCode):

@@ -12,8 +12,6 @@ import (
 	"partitioner/serde"
 )
 
-const latestVersion = -1
-
 // ByID implements [serde.Registry].
 func (c *Client) ByID(ctx context.Context, id int) (*serde.Definition, error) {
 	if id <= 0 || id > math.MaxInt32 {
@@ -47,12 +45,8 @@ func (c *Client) ByGUID(ctx context.Context, guid string) (*serde.Definition, er
 	})
 }
 
-// Latest implements [serde.Registry].
-func (c *Client) Latest(ctx context.Context, subject string) (*serde.Definition, error) {
-	return c.version(ctx, subject, latestVersion)
-}
-
-func (c *Client) version(ctx context.Context, subject string, version int) (*serde.Definition, error) {
+// Version implements [serde.Registry].
+func (c *Client) Version(ctx context.Context, subject string, version int) (*serde.Definition, error) {
 	return c.define(ctx, fmt.Sprintf("subject %q", subject), func(api *sr.Client) (sr.SubjectSchema, error) {
 		return api.SchemaByVersion(ctx, subject, version)
 	})

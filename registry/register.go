@@ -69,7 +69,7 @@ func (c *Client) existing(ctx context.Context, request serde.Registration) (id i
 		return 0, false
 	}
 	for _, version := range slices.Backward(versions) {
-		if candidate, err := c.version(outage.Impatient(ctx), request.Subject, version); err == nil && request.Serves(candidate) {
+		if candidate, err := c.Version(outage.Impatient(ctx), request.Subject, version); err == nil && request.Serves(candidate) {
 			return candidate.ID, true
 		}
 	}

@@ -68,20 +68,23 @@ func describeID(frame []byte) string {
 }
 
 // indexesSize returns the length of the Protobuf message indexes that b starts with, or 0.
+// It refuses padded varints, which would give one message any number of frames.
 func indexesSize(b []byte) int {
 	count, size := binary.Varint(b)
-	if size <= 0 || count < 0 || count > record.MaxDepth {
+	if size <= 0 || isPadded(b[:size]) || count < 0 || count > record.MaxDepth {
 		return 0
 	}
 	for range count {
 		_, n := binary.Varint(b[size:])
-		if n <= 0 {
+		if n <= 0 || isPadded(b[size:size+n]) {
 			return 0
 		}
 		size += n
 	}
 	return size
 }
+
+func isPadded(varint []byte) bool { return len(varint) > 1 && varint[len(varint)-1] == 0 }
 
 // idFrame returns the prefix for a schema id. Only Protobuf has indexes.
 func idFrame(id int, indexes []int) []byte {

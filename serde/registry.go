@@ -13,13 +13,16 @@ type Registry interface {
 	ByID(ctx context.Context, id int) (*Definition, error)
 	// ByGUID returns the schema with a GUID, or ErrNotRegistered.
 	ByGUID(ctx context.Context, guid string) (*Definition, error)
-	// Latest returns a subject's newest schema, or ErrNotRegistered.
-	Latest(ctx context.Context, subject string) (*Definition, error)
+	// Version returns a version of a subject, or ErrNotRegistered.
+	Version(ctx context.Context, subject string, version int) (*Definition, error)
 	// Holds reports whether a schema is one of a subject's versions.
 	Holds(ctx context.Context, subject string, schema *Definition) (bool, error)
 	// Register returns the id to write a schema with. While the registry refuses, it waits.
 	Register(ctx context.Context, request Registration) (id int, err error)
 }
+
+// Latest is the version number of a subject's newest schema.
+const Latest = -1
 
 // ErrNotRegistered is the registry's own answer that it has no such schema or subject.
 var ErrNotRegistered = errors.New("not in the schema registry")

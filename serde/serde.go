@@ -16,27 +16,6 @@ import (
 	"sync/atomic"
 )
 
-// A Format is how one record is encoded, by the name that configs use.
-type Format string
-
-// The formats. Avro, Protobuf and JSONSchema are framed with a schema's id.
-const (
-	Avro       Format = "avro"
-	Protobuf   Format = "protobuf"
-	JSONSchema Format = "json_schema"
-	JSON       Format = "json"
-	CSV        Format = "csv"
-	Grok       Format = "grok"
-	Text       Format = "text"
-
-	// framed is a setting and never a Type's format: whichever the message's schema has.
-	framed Format = "registry"
-)
-
-func (f Format) isFramed() bool {
-	return f == Avro || f == Protobuf || f == JSONSchema || f == framed
-}
-
 // A Reason is the kind of a BadData.
 type Reason string
 
