@@ -1,0 +1,176 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"partitioner/internal/outage"
+)
+
+// An Offset is a group's place in a partition: the next record to read.
+type Offset struct {
+	At       int64
+	Metadata string
+}
+
+// Offsets holds a group's places. A partition that it never committed is absent.
+type Offsets map[Partition]Offset
+
+// A Moment picks an offset in each partition's log.
+type Moment int64
+
+// The moments that are not times.
+const (
+	LogEnd   Moment = -1 // the high watermark, which open transactions do not hold back
+	LogStart Moment = -2
+)
+
+// At picks the first record at or after t, or the log's end if there is none.
+func At(t time.Time) Moment { return Moment(max(t.UnixMilli(), 0)) }
+
+// List returns each partition's offset at a moment.
+func (c *Cluster) List(ctx context.Context, moment Moment, partitions []Partition) (map[Partition]int64, error) {
+	offsets := map[Partition]int64{}
+	if len(partitions) == 0 {
+		return offsets, nil
+	}
+	req := kmsg.NewPtrListOffsetsRequest()
+	for topic, numbers := range byTopic(partitions) {
+		asked := kmsg.ListOffsetsRequestTopic{Topic: topic}
+		for _, number := range numbers {
+			p := kmsg.NewListOffsetsRequestTopicPartition()
+			p.Partition, p.Timestamp = number, int64(moment)
+			asked.Partitions = append(asked.Partitions, p)
+		}
+		req.Topics = append(req.Topics, asked)
+	}
+	var pastEnd []Partition
+	err := askSoon(ctx, "listing offsets of "+partitions[0].Topic, func() error {
+		resp, err := req.RequestWith(ctx, c.client)
+		if err != nil {
+			return err
+		}
+		pastEnd = nil
+		for _, t := range resp.Topics {
+			for _, p := range t.Partitions {
+				if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
+					return err
+				}
+				if offsets[Partition{t.Topic, p.Partition}] = p.Offset; p.Offset < 0 && moment >= 0 {
+					pastEnd = append(pastEnd, Partition{t.Topic, p.Partition})
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	ends, err := c.List(ctx, LogEnd, pastEnd)
+	for p, end := range ends {
+		offsets[p] = end
+	}
+	return offsets, err
+}
+
+// Committed returns a group's offsets in the partitions, once no transaction is about to change them.
+func (c *Cluster) Committed(ctx context.Context, group string, partitions []Partition) (Offsets, error) {
+	if len(partitions) == 0 {
+		return Offsets{}, nil
+	}
+	// The partitions are named, since a request for all leaves out those whose first commit is pending.
+	asked := kmsg.NewOffsetFetchRequestGroup()
+	asked.Group = group
+	for topic, numbers := range byTopic(partitions) {
+		asked.Topics = append(asked.Topics, kmsg.OffsetFetchRequestGroupTopic{Topic: topic, Partitions: numbers})
+	}
+	return c.fetchOffsets(ctx, asked, true)
+}
+
+// AllCommitted returns all of a group's offsets as they stand, for reports.
+func (c *Cluster) AllCommitted(ctx context.Context, group string) (Offsets, error) {
+	asked := kmsg.NewOffsetFetchRequestGroup()
+	asked.Group = group
+	return c.fetchOffsets(ctx, asked, false)
+}
+
+func (c *Cluster) fetchOffsets(ctx context.Context, asked kmsg.OffsetFetchRequestGroup, stable bool) (Offsets, error) {
+	offsets := Offsets{}
+	err := askSoon(ctx, "reading the offsets of group "+asked.Group, func() error {
+		req := kmsg.NewPtrOffsetFetchRequest()
+		req.RequireStable, req.Groups = stable, []kmsg.OffsetFetchRequestGroup{asked}
+		resp, err := req.RequestWith(ctx, c.client)
+		if err != nil {
+			return err
+		}
+		for _, g := range resp.Groups {
+			if err := kerr.ErrorForCode(g.ErrorCode); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+				return err
+			}
+			for _, t := range g.Topics {
+				for _, p := range t.Partitions {
+					if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
+						return err
+					}
+					if p.Offset >= 0 {
+						offsets[Partition{t.Topic, p.Partition}] = Offset{p.Offset, orEmpty(p.Metadata)}
+					}
+				}
+			}
+		}
+		return nil
+	})
+	return offsets, err
+}
+
+// Seed gives a group its first offsets. It does nothing once the group has a member.
+func (c *Cluster) Seed(ctx context.Context, group string, at map[Partition]int64) error {
+	var offsets kadm.Offsets
+	for p, offset := range at {
+		offsets.AddOffset(p.Topic, p.Number, offset, -1)
+	}
+	return askSoon(ctx, "setting the first offsets of group "+group, func() error {
+		committed, err := c.admin.CommitOffsets(ctx, group, offsets)
+		if err == nil {
+			err = committed.Error()
+		}
+		if errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.RebalanceInProgress) {
+			return nil
+		}
+		return err
+	})
+}
+
+// askSoon is ask for requests that a healthy broker often puts off for a moment.
+func askSoon(ctx context.Context, doing string, request func() error) error {
+	return ask(ctx, doing, func() error {
+		err := request()
+		for pause := 2 * time.Millisecond; pause < time.Second && kerr.IsRetriable(err); pause += pause / 2 {
+			if err := outage.Sleep(ctx, pause); err != nil {
+				return err
+			}
+			err = request()
+		}
+		return err
+	})
+}
+
+func byTopic(partitions []Partition) map[string][]int32 {
+	topics := map[string][]int32{}
+	for _, p := range partitions {
+		topics[p.Topic] = append(topics[p.Topic], p.Number)
+	}
+	return topics
+}
+
+func orEmpty(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}

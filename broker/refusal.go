@@ -1,0 +1,70 @@
+package broker
+
+import (
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"partitioner/record"
+)
+
+// A Refusal is a broker's verdict on the content of a batch. Sending the same records again is no use.
+type Refusal struct {
+	Topic string
+	// TooLarge is the batch's size before compression, if its size was the fault.
+	TooLarge int
+	// Batched is how many records the batch had.
+	Batched int
+	// Culprits are the records that the broker named.
+	Culprits []record.Message
+
+	cause error
+}
+
+func (r *Refusal) Error() string { return r.cause.Error() }
+func (r *Refusal) Unwrap() error { return r.cause }
+
+// refusal returns the error in a broker's answer to the first batch of q.
+func (p *Producer) refusal(q *queue, answer kmsg.ProduceResponseTopicPartition) error {
+	code := kerr.ErrorForCode(answer.ErrorCode)
+	if code == nil {
+		return nil
+	}
+	b := q.head()
+	refusal := &Refusal{Topic: q.partition.Topic, Batched: int(b.records), cause: shortCode{kerr.TypedErrorForCode(answer.ErrorCode)}}
+	switch {
+	case errors.Is(code, kerr.MessageTooLarge), errors.Is(code, kerr.RecordListTooLarge):
+		refusal.TooLarge = batchHeaderSize + b.rawSize
+	case errors.Is(code, kerr.InvalidRecord), errors.Is(code, kerr.InvalidTimestamp):
+		refusal.Culprits = culprits(b, answer.ErrorRecords)
+	default:
+		return withMessage(code, orEmpty(answer.ErrorMessage))
+	}
+	p.cluster.forget(q.partition.Topic) // its settings have probably changed
+	return refusal
+}
+
+func culprits(b *batch, named []kmsg.ProduceResponseTopicPartitionErrorRecord) (found []record.Message) {
+	var header kmsg.RecordBatch
+	if header.ReadFrom(b.appendTo(nil, 0, 0, 0)) != nil {
+		return nil
+	}
+	data, err := kgo.DefaultDecompressor().Decompress(header.Records, b.codec)
+	if err != nil {
+		return nil
+	}
+	guilty := map[int32]bool{}
+	for _, r := range named {
+		guilty[r.RelativeOffset] = true
+	}
+	reader := recordReader{data: data}
+	for i := range b.records {
+		var m record.Message
+		if reader.next(&header, &m) && (guilty[i] || b.records == 1) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
