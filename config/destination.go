@@ -28,8 +28,8 @@ type Destination struct {
 	Roll      Roll      `key:"roll" doc:"When a file is closed and published."`
 	// Compression is empty for the format's default.
 	Compression string `key:"compression" enum:"none,snappy,gzip,zstd,deflate,lz4" doc:"The compression of files."`
-	S3          S3     `key:"s3" doc:"How to reach the object store."`
-	HDFS        HDFS   `key:"hdfs" doc:"How to reach HDFS."`
+	S3          S3     `key:"s3,connection" doc:"How to reach the object store."`
+	HDFS        HDFS   `key:"hdfs,connection" doc:"How to reach HDFS."`
 }
 
 // A Hash picks a partition for a key.
@@ -56,7 +56,7 @@ type Writing struct {
 	// Format is empty for the input's format.
 	Format          Format          `key:"format" enum:"registry,json,avro,protobuf,json_schema,csv,text,parquet,jsonl" doc:"The output format. By default the input's."`
 	Schema          *SchemaRef      `key:"schema" doc:"A subject, or a schema file, to write with."`
-	SubjectStrategy SubjectStrategy `key:"subject_strategy" default:"topic" enum:"topic,record,topic_record" doc:"How subjects are named."`
+	SubjectStrategy SubjectStrategy `key:"subject_strategy" alias:"subject_naming" default:"topic" enum:"topic,record,topic_record" doc:"How subjects are named."`
 	Register        bool            `key:"register" default:"true" doc:"false only looks schemas up, where registering is forbidden."`
 	// Delimiter is 0 if it is not set.
 	Delimiter Character `key:"delimiter" doc:"The character between CSV cells."`
@@ -108,7 +108,7 @@ type S3 struct {
 	Place
 	Endpoint    string         `key:"endpoint" doc:"The URL of a store other than Amazon's."`
 	Region      string         `key:"region" doc:"The region."`
-	Credentials *S3Credentials `key:"credentials" doc:"Static credentials."`
+	Credentials *S3Credentials `key:"credentials,hoisted" doc:"Static credentials."`
 	PathStyle   bool           `key:"path_style" alias:"force_path_style" doc:"Puts the bucket in the path, not in the host name."`
 	TLS         TLS            `key:"tls" doc:"The certificates to use for an https endpoint."`
 }
@@ -124,8 +124,8 @@ type S3Credentials struct {
 // HDFS holds the connection settings of a Hadoop cluster.
 type HDFS struct {
 	Place
-	User                string    `key:"user" doc:"The user that owns the files. By default the process's."`
-	NameNodes           Addresses `key:"namenodes" doc:"The host:port of each NameNode, if the directory names a nameservice."`
-	Replication         int       `key:"replication" min:"1" doc:"By default the cluster's setting."`
-	UseDataNodeHostname bool      `key:"use_datanode_hostname" doc:"Reaches DataNodes by name, not by address."`
+	User                string  `key:"user" doc:"The user that owns the files. By default the process's."`
+	NameNodes           Strings `key:"namenodes" doc:"The host:port of each NameNode, if the directory names a nameservice."`
+	Replication         int     `key:"replication" min:"1" doc:"By default the cluster's setting."`
+	UseDataNodeHostname bool    `key:"use_datanode_hostname" doc:"Reaches DataNodes by name, not by address."`
 }

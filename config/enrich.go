@@ -62,13 +62,13 @@ type Match struct {
 // HTTP is a web service that answers requests.
 type HTTP struct {
 	Place
-	URL         *Template     `key:"url,required" doc:"A template for the URL. Attributes are escaped."`
+	URL         *Template     `key:"url,required,connection" doc:"A template for the URL. Attributes are escaped."`
 	Method      string        `key:"method" default:"POST" enum:"GET,POST,PUT,PATCH" doc:"The HTTP method."`
-	Headers     Headers       `key:"headers" doc:"Templates for HTTP headers."`
+	Headers     Headers       `key:"headers,connection" doc:"Templates for HTTP headers."`
 	Concurrency int           `key:"concurrency" default:"16" min:"1" max:"10000" doc:"How many calls may be in flight."`
 	Timeout     time.Duration `key:"timeout" default:"30s" min:"1ms" doc:"How long one call may take before it is tried again."`
 	Cache       *Cache        `key:"cache" doc:"Reuses the answer to an equal request."`
-	TLS         TLS           `key:"tls" doc:"The certificates to use for an https URL."`
+	TLS         TLS           `key:"tls,connection" doc:"The certificates to use for an https URL."`
 }
 
 // A Cache keeps recent answers of a web service.

@@ -3,7 +3,8 @@
 // Each key is declared once, as a struct field. Its tags drive the parsing, the
 // checks and the JSON Schema for editors:
 //
-//	key       the name in YAML, and ",required" if it must be there
+//	key       the name in YAML, then flags such as "required" (see type field)
+//	alias     other accepted names
 //	default   the value when the key is absent
 //	enum      the allowed words
 //	min, max  the allowed range
@@ -19,17 +20,19 @@ import "time"
 // A File is a whole configuration.
 type File struct {
 	Place
-	Kafka     Kafka       `key:"kafka" doc:"How to reach the Kafka cluster."`
-	Registry  *Registry   `key:"registry" doc:"How to reach the schema registry."`
-	Listen    string      `key:"listen" doc:"The host:port that serves metrics, health and the status page."`
+	Kafka     Kafka       `key:"kafka,connection" doc:"How to reach the Kafka cluster."`
+	Registry  *Registry   `key:"registry,connection" doc:"How to reach the schema registry."`
+	Listen    string      `key:"listen,connection" doc:"The host:port that serves metrics, health and the status page."`
 	Memory    Size        `key:"memory" default:"512MiB" min:"16MiB" doc:"One budget for all buffers."`
 	Pipelines []*Pipeline `key:"pipelines,required" doc:"What to read, what to do with it and where to write it."`
+
+	fills map[Pos]fill
 }
 
 // Kafka holds the connection settings of the cluster.
 type Kafka struct {
 	Place
-	Brokers            Addresses     `key:"brokers" doc:"Bootstrap host:port addresses: a list, or one comma-separated string."`
+	Brokers            Strings       `key:"brokers" doc:"Bootstrap host:port addresses: a list, or one comma-separated string."`
 	ClientID           string        `key:"client_id" default:"partitioner" doc:"The name that brokers use in logs and quotas."`
 	TLS                TLS           `key:"tls" doc:"true, or the certificates to use."`
 	SASL               *SASL         `key:"sasl" doc:"How to authenticate."`
@@ -59,7 +62,7 @@ type SASL struct {
 type Credentials struct {
 	Username     string   `key:"username" alias:"user" doc:"The user name."`
 	Password     Secret   `key:"password" doc:"The password."`
-	Token        Secret   `key:"token" alias:"bearer_token" doc:"A fixed bearer token."`
+	Token        Secret   `key:"token" alias:"bearer,bearer_token" doc:"A fixed bearer token."`
 	TokenFile    FilePath `key:"token_file" doc:"A file that holds a bearer token, read again whenever one is needed."`
 	TokenURL     string   `key:"token_url" alias:"token_endpoint" doc:"The OAuth token endpoint, for the client credentials grant."`
 	ClientID     string   `key:"client_id" doc:"The OAuth client id."`
@@ -71,8 +74,8 @@ type Credentials struct {
 type Registry struct {
 	Place
 	// URLs hold no user name or password: those are moved to Auth.
-	URLs    Addresses     `key:"url,required" doc:"The address, or several that are tried in turn."`
-	Auth    Auth          `key:"auth" doc:"A user name and password, or a bearer token."`
+	URLs    Strings       `key:"url,required" doc:"The address, or several that are tried in turn."`
+	Auth    Auth          `key:"auth,hoisted" doc:"A user name and password, or a bearer token."`
 	TLS     TLS           `key:"tls" doc:"The certificates to use for an https address."`
 	Timeout time.Duration `key:"timeout" default:"10s" min:"1ms" doc:"How long one request may take."`
 }
@@ -81,4 +84,13 @@ type Registry struct {
 type Auth struct {
 	Place
 	Credentials
+	// Basic is nil once the file is read: its values are moved to Credentials.
+	Basic *BasicAuth `key:"basic" doc:"Another place for the user name and password."`
+}
+
+// BasicAuth is a user name and password.
+type BasicAuth struct {
+	Place
+	Username string `key:"username,required" alias:"user" doc:"The user name."`
+	Password Secret `key:"password,required" doc:"The password."`
 }

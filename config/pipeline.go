@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"regexp"
+	"time"
+)
 
 // A Format is an encoding of messages or of files.
 type Format string
@@ -58,6 +61,8 @@ type Source struct {
 	Start      Start   `key:"start" default:"earliest" doc:"Where the very first start reads from: earliest, latest or a time."`
 	Tombstones Policy  `key:"tombstones" default:"pass" enum:"pass,drop" doc:"What happens to a message with a null value."`
 	Nodes      NodeMap `key:"nodes" doc:"Pins source partitions to named nodes."`
+
+	matcher *regexp.Regexp
 }
 
 // Reading says how the value of a message becomes records.

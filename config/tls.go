@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 )
 
@@ -25,16 +24,15 @@ type PEM struct{ Secret }
 
 func (p PEM) inline() bool { return strings.Contains(p.Reveal(), "-----BEGIN") }
 
-func (p PEM) read() ([]byte, error) {
+func (p PEM) content() ([]byte, error) {
 	if p.inline() {
 		return []byte(p.Reveal()), nil
 	}
-	data, err := os.ReadFile(p.Reveal())
-	// What was taken for a path may be a mangled key, so the error leaves it out.
-	if pathError := new(os.PathError); errors.As(err, &pathError) {
-		return nil, fmt.Errorf("cannot read the file: %w", pathError.Err)
+	data, err := readFile(p.Reveal())
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the file: %w", err)
 	}
-	return data, err
+	return data, nil
 }
 
 // Config reads the certificates. It returns nil if TLS is off.
@@ -44,7 +42,7 @@ func (t TLS) Config() (*tls.Config, error) {
 	}
 	result := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: t.ServerName, InsecureSkipVerify: t.InsecureSkipVerify}
 	if t.CA.IsSet() {
-		authorities, err := t.CA.read()
+		authorities, err := t.CA.content()
 		if err != nil {
 			return nil, fmt.Errorf("tls ca: %w", err)
 		}
@@ -54,11 +52,11 @@ func (t TLS) Config() (*tls.Config, error) {
 		}
 	}
 	if t.Cert.IsSet() {
-		certificate, err := t.Cert.read()
+		certificate, err := t.Cert.content()
 		if err != nil {
 			return nil, fmt.Errorf("tls cert: %w", err)
 		}
-		key, err := t.Key.read()
+		key, err := t.Key.content()
 		if err != nil {
 			return nil, fmt.Errorf("tls key: %w", err)
 		}

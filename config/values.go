@@ -36,6 +36,8 @@ type Template struct {
 	Parts []Part
 	// Null is set if the file says null, where that is allowed.
 	Null bool
+	// unread is set if Parts are incomplete, so that no further problem is made of them.
+	unread bool
 }
 
 // A Part of a Template is a reference if Attribute is set, and a literal otherwise.
@@ -71,11 +73,8 @@ type Size int64
 // Character is a single character.
 type Character rune
 
-// Strings are written as a list, or as one string for a list of one.
+// Strings are written as a list, or as one comma-separated string.
 type Strings []string
-
-// Addresses are written as a list, or as one comma-separated string.
-type Addresses []string
 
 // A FilePath has been resolved against the directory of the configuration file.
 type FilePath string

@@ -1,0 +1,134 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// A piece is a run of a value's text. A filled piece is never searched for references again.
+type piece struct {
+	text string
+	// reference is the ${env:} or ${file:} that gave the text, if one did.
+	reference string
+}
+
+// A fill remembers that a value took text from outside the file, so that messages can leave that text out.
+type fill struct {
+	written string
+	pieces  []piece
+}
+
+// pieces fills in the references of a scalar. It reports false if one is not available.
+func (r *reader) pieces(n *node) ([]piece, bool) {
+	pieces, ok := r.expand(nil, n.text, n.pos, 0)
+	if len(pieces) > 1 {
+		r.fills[n.pos] = fill{n.text, pieces}
+	}
+	return pieces, ok
+}
+
+func (r *reader) expand(pieces []piece, text string, pos Pos, depth int) ([]piece, bool) {
+	ok, from := true, 0
+	for {
+		found := strings.Index(text[from:], "${")
+		if found < 0 {
+			return append(pieces, piece{text: text}), ok
+		}
+		start := from + found
+		rest := text[start:]
+		if start > 0 && text[start-1] == '$' {
+			pieces = append(pieces, piece{text: text[:start-1]}, piece{text: "${", reference: "$${"})
+			text, from = rest[2:], 0
+			continue
+		}
+		if !strings.HasPrefix(rest, "${env:") && !strings.HasPrefix(rest, "${file:") {
+			from = start + 2
+			continue
+		}
+		end := closingBrace(rest)
+		if end < 0 || depth > maxDepth {
+			r.errorf(pos, `add "}"`, `"${" is never closed`)
+			return pieces, false
+		}
+		var filled bool
+		pieces, filled = r.lookUp(append(pieces, piece{text: text[:start]}), rest[:end+1], pos, depth)
+		ok = ok && filled
+		text, from = rest[end+1:], 0
+	}
+}
+
+func closingBrace(text string) int {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+func (r *reader) lookUp(pieces []piece, reference string, pos Pos, depth int) ([]piece, bool) {
+	source, name, _ := strings.Cut(reference[2:len(reference)-1], ":")
+	name, fallback, hasFallback := strings.Cut(name, ":-")
+	var value, missing, hint string
+	if source == "env" {
+		var set bool
+		if value, set = os.LookupEnv(name); !set {
+			missing, hint = "the environment variable "+name+" is not set", "set it, or give a default: ${env:"+name+":-default}"
+		}
+	} else {
+		content, err := readFile(r.resolve(name))
+		if value = strings.TrimRight(string(content), "\r\n"); err != nil {
+			missing, hint = fmt.Sprintf("cannot read %s: %v", name, err), "a relative path starts from the configuration's directory"
+		}
+	}
+	if r.filledSize += len(value); r.filledSize > maxTextSize {
+		missing, hint = fmt.Sprintf("references fill in more than %d MiB", maxTextSize>>20), "refer to smaller files"
+	}
+	switch {
+	case hasFallback && value == "":
+		return r.expand(pieces, fallback, pos, depth+1)
+	case missing == "":
+		return append(pieces, piece{value, reference}), true
+	case !r.offline || !r.connecting:
+		r.errorf(pos, hint, "%s", missing)
+	}
+	return pieces, false
+}
+
+// quote shows a value in a message: as it was written, if any of it came from outside the file.
+func (r *reader) quote(pos Pos, value string) string {
+	if fill, filled := r.fills[pos]; filled {
+		return "the value of " + fill.written
+	}
+	return strconv.Quote(value)
+}
+
+// Conceal rewrites problems that others found in f, so that they show ${env:} and ${file:}
+// references in place of the text that those gave.
+func (f *File) Conceal(problems Problems) Problems {
+	const shortest = 4 // anything shorter would match ordinary words
+	replacements := map[int][]string{}
+	for pos, fill := range f.fills {
+		for _, piece := range fill.pieces {
+			if piece.reference != "" && len(piece.text) >= shortest {
+				quoted := strconv.Quote(piece.text)
+				replacements[pos.Line] = append(replacements[pos.Line], piece.text, piece.reference, quoted[1:len(quoted)-1], piece.reference)
+			}
+		}
+	}
+	concealed := make(Problems, len(problems))
+	for i, problem := range problems {
+		replacer := strings.NewReplacer(replacements[problem.Pos.Line]...)
+		problem.Message, problem.Hint = replacer.Replace(problem.Message), replacer.Replace(problem.Hint)
+		concealed[i] = problem
+	}
+	return concealed
+}
