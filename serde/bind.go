@@ -91,9 +91,6 @@ func (b *Binding) useFormat(edited bool) error {
 }
 
 func (b *Binding) useDerivedAvro() (err error) {
-	if b.schema == nil {
-		return bad(Unwritable, "no Avro schema can be derived, since the record's type is not known: %s", needsSchema)
-	}
 	if b.framed, err = deriveAvro(b.schema); err != nil {
 		return bad(Unwritable, "no Avro schema can be derived: %v; %s", err, needsSchema)
 	}
@@ -119,12 +116,12 @@ func (b *Binding) useNamed(named *framedSchema, edited bool) error {
 }
 
 func (b *Binding) usePlain(format config.Format, edited bool) (err error) {
-	// The other plain formats hold many records in a message, so one record's bytes are not the message's.
-	if format == config.FormatJSON && b.input.Format == format && !edited {
+	restyled := b.out.writing.Delimiter != 0 || b.out.writing.Columns != nil
+	if b.input.Format == format && !edited && !restyled && !b.input.sharesMessage {
 		b.plain = b.input
 		return nil
 	}
-	if b.plain, b.encoder, err = plainWriter(format, b.out.writing, b.out.source.reading); err != nil {
+	if b.plain, b.encoder, err = b.out.plainWriter(format, b.schema); err != nil {
 		return bad(Unwritable, "%v", err)
 	}
 	return nil

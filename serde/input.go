@@ -14,9 +14,11 @@ type Input struct {
 	keyFormat config.Format
 	part      *part
 	// plain is the one Type of a format without a registry, or else the stand-in, or else nil.
-	plain   *Type
-	catalog catalog
-	named   table[string, *Type]
+	plain *Type
+	// manyRows is plain for a message that does not hold just one record.
+	manyRows *Type
+	catalog  catalog
+	named    table[string, *Type]
 }
 
 // NewInput returns the reader of a source's values. registry may be nil if the config has none.
@@ -50,10 +52,13 @@ func newInput(place config.Place, reading, standIn config.Reading, part *part, r
 	case reading.Format != config.FormatRegistry:
 		in.plain, problems = openPlain(place, reading)
 	case isOffline(registry):
-		if in.plain, problems = openPlain(place, standIn); in.plain != nil {
-			in.plain.standIn = true
-		}
+		in.plain, problems = openPlain(place, standIn)
+		in.plain.standIn = true
+	default:
+		return in, nil
 	}
+	manyRows := *in.plain
+	manyRows.sharesMessage, in.manyRows = true, &manyRows
 	return in, problems
 }
 
@@ -64,7 +69,10 @@ func (in *Input) Read(ctx context.Context, rows []record.Value, arena *record.Ar
 	if err != nil {
 		return rows, nil, err
 	}
-	rows, err = t.Decode(rows, arena, in.part.of(m))
+	before := len(rows)
+	if rows, err = t.Decode(rows, arena, in.part.of(m)); len(rows) > before+1 {
+		t = in.manyRows
+	}
 	return rows, t, err
 }
 

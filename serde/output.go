@@ -73,6 +73,9 @@ func (o *Output) check(place config.Place) (problems config.Problems) {
 	if o.toFiles {
 		return nil
 	}
+	if _, _, err := o.plainWriter(format, nil); err != nil && o.writing.Columns != nil {
+		problems.Errorf(place.PosOf("columns"), "", "%v", err)
+	}
 	switch plain := o.source.plain; {
 	case named != nil && (format == config.FormatCSV || format == config.FormatText):
 		problems.Errorf(place.PosOf("schema"), `remove "schema", or write avro, protobuf or json_schema`, "%s has no use for a schema", format)

@@ -26,6 +26,8 @@ type Type struct {
 	inHeader bool
 	// standIn marks a file's format that is read in place of a registry's, offline.
 	standIn bool
+	// sharesMessage marks the rows of a message that has several, whose bytes are therefore not one record's.
+	sharesMessage bool
 	// stored is set for a Type that came from Storage.
 	stored *storage
 }
