@@ -7,15 +7,38 @@ type Entry struct {
 }
 
 // Build returns the List, Map or Record of entries, which it keeps. Names must not repeat.
-func (a *Arena) Build(kind Kind, entries []Entry) Value {
+func (a *Arena) Build(kind Kind, entries []Entry) Value { return a.build(kind, entries, nil) }
+
+// Rebuild is Build for an edited form of base, whose kind and Origin it keeps.
+func (a *Arena) Rebuild(base Value, entries []Entry) Value {
+	return a.build(base.Kind(), entries, base.Origin())
+}
+
+// Origin returns the schema that v was read with, before any Patch or Rebuild, or nil.
+func (v Value) Origin() *Schema {
+	if v.doc == nil {
+		return nil
+	}
+	switch r := v.doc.Reader.(type) {
+	case *built:
+		return r.origin
+	case *patch:
+		return r.base.Origin()
+	default:
+		return r.Schema(v)
+	}
+}
+
+func (a *Arena) build(kind Kind, entries []Entry, origin *Schema) Value {
 	b := &a.built.take(1)[0]
-	b.doc.Reader, b.doc.Arena, b.entries = b, a, entries
+	b.doc.Reader, b.doc.Arena, b.entries, b.origin = b, a, entries, origin
 	return b.doc.Container(kind, 0, nil)
 }
 
 type built struct {
 	doc     Document
 	entries []Entry
+	origin  *Schema
 }
 
 func (b *built) Child(_ Value, name string) (Value, bool) {

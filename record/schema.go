@@ -22,6 +22,8 @@ type Schema struct {
 	Local            bool // a Timestamp that names no zone
 	// Props are annotations that only the format understands, such as doc or logicalType.
 	Props []Prop
+	// Declared, where a format sets it, is the node as parsed: the node itself, until it is copied for an edit.
+	Declared *Schema
 }
 
 // A Field is one field of a Record schema.

@@ -3,9 +3,8 @@ package json
 import (
 	"bytes"
 	"fmt"
-	"math/bits"
-	"slices"
 
+	"partitioner/internal/nametable"
 	"partitioner/record"
 )
 
@@ -21,19 +20,22 @@ func (e *SyntaxError) Error() string {
 
 const byteOrderMark = "\uFEFF"
 
-var tooDeep = fmt.Sprintf("it nests more than %d levels deep", record.MaxDepth)
-
 // Parse validates data, which must hold one JSON value, and returns that value,
 // which borrows data and arena.
 //
 // Objects are Records. Whole numbers are Int if they fit and otherwise Decimal.
 // Other numbers are Doubles that keep their text.
 func Parse(arena *record.Arena, data []byte) (record.Value, error) {
+	return ParseToDepth(arena, data, record.MaxDepth)
+}
+
+// ParseToDepth is Parse with another limit, for a text that is no record, such as a schema.
+func ParseToDepth(arena *record.Arena, data []byte, maxDepth int) (record.Value, error) {
 	if len(data) > record.MaxSize {
 		return record.Value{}, fmt.Errorf("the JSON has %d bytes, and the limit is %d", len(data), record.MaxSize)
 	}
 	d := arena.Document(reader{}, data)
-	p := parser{doc: d, data: data, tape: append(d.Tape, 0)}
+	p := parser{doc: d, data: data, tape: append(d.Tape, 0), maxDepth: maxDepth}
 	p.document()
 	d.Tape = p.tape
 	if p.cause != "" {
@@ -45,10 +47,11 @@ func Parse(arena *record.Arena, data []byte) (record.Value, error) {
 // A parser's methods take the offset at which something starts, and return
 // the one at which it ends, or failed.
 type parser struct {
-	doc   *record.Document
-	data  []byte
-	tape  tape
-	depth int
+	doc  *record.Document
+	data []byte
+	tape tape
+
+	depth, maxDepth int
 
 	offset int
 	cause  string
@@ -62,6 +65,10 @@ func (p *parser) fail(i int, cause string) int {
 	}
 	p.offset, p.cause = i, cause
 	return failed
+}
+
+func (p *parser) tooDeep(i int) int {
+	return p.fail(i, fmt.Sprintf("it nests more than %d levels deep", p.maxDepth))
 }
 
 // peek returns 0, which no token has, past the end.
@@ -188,8 +195,8 @@ func (p *parser) close(at uint32, i int) int {
 }
 
 func (p *parser) array(i int, mark uint32) int {
-	if p.depth == record.MaxDepth {
-		return p.fail(i, tooDeep)
+	if p.depth == p.maxDepth {
+		return p.tooDeep(i)
 	}
 	at := p.open(uint32(i) | arrayToken | mark)
 	if i = p.skipSpace(i + 1); peek(p.data, i) == ']' {
@@ -218,8 +225,8 @@ const (
 )
 
 func (p *parser) object(i int, mark uint32) int {
-	if p.depth == record.MaxDepth {
-		return p.fail(i, tooDeep)
+	if p.depth == p.maxDepth {
+		return p.tooDeep(i)
 	}
 	data := p.data
 	at := p.open(uint32(i) | objectToken | mark)
@@ -276,12 +283,10 @@ func (p *parser) object(i int, mark uint32) int {
 // hashNames gives the object that has just closed its table, and reports whether its names all differ.
 func (p *parser) hashNames(object uint32, count int) bool {
 	first, limit := p.tape.children(object)
-	size := 1 << bits.Len(uint(count+count/2))
-	p.tape = slices.Grow(p.tape, size)[:len(p.tape)+size]
+	p.tape = nametable.Append(p.tape, count)
 	p.tape[object+3] = uint32(len(p.tape))
 	p.doc.Tape = p.tape
 	table := p.tape.table(object)
-	clear(table)
 	for at := first; at < limit; at = p.tape.after(at + scalarWords) {
 		place := slot(p.doc, table, text(p.doc, at))
 		if *place != 0 {

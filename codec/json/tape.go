@@ -1,9 +1,9 @@
 package json
 
 import (
-	"hash/maphash"
 	"strconv"
 
+	"partitioner/internal/nametable"
 	"partitioner/record"
 )
 
@@ -71,16 +71,8 @@ func text(d *record.Document, at uint32) string {
 	return record.Borrow(t.content(d.Data, at))
 }
 
-var seed = maphash.MakeSeed()
-
-// slot returns the place in a hash table that holds name, or the empty one where it belongs.
 func slot(d *record.Document, table []uint32, name string) *uint32 {
-	mask := uint64(len(table) - 1)
-	for i := maphash.String(seed, name); ; i++ {
-		if place := &table[i&mask]; *place == 0 || text(d, *place) == name {
-			return place
-		}
-	}
+	return nametable.Slot(table, name, func(at uint32) string { return text(d, at) })
 }
 
 // findName returns the position of name, or 0, among the members from first to limit.

@@ -1,0 +1,75 @@
+package avro
+
+import "partitioner/record"
+
+// How well a branch suits a value, best first.
+const (
+	sameNode = iota // the value was read with it
+	sameType        // or with one that has its name and layout
+	sameKind
+	akin
+	convertible
+	unsuited
+)
+
+// Unions of records within unions of records could take exponential time to try.
+const (
+	freeVisits    = 1 << 16
+	visitsPerByte = 256
+)
+
+// union writes v as the branch that it was read with, or else as the most suitable that can hold it.
+func (w *writer) union(dst []byte, n *node, v record.Value) []byte {
+	switch {
+	case v.IsNull() && n.nullBranch >= 0:
+		return appendLong(dst, int64(n.nullBranch))
+	case n.soleBranch >= 0:
+		return w.value(appendLong(dst, int64(n.soleBranch)), n.members[n.soleBranch], v)
+	}
+	readWith := v.Origin()
+	var first refusal
+	for rank := sameNode; rank < unsuited; rank++ {
+		for i, branch := range n.members {
+			if suitability(branch, v, readWith) != rank {
+				continue
+			}
+			out := w.value(appendLong(dst, int64(i)), branch, v)
+			if w.refusal.why == fits || w.refusal.final {
+				return out
+			}
+			if w.furthest = max(w.furthest, len(out)-w.start); w.visited > freeVisits+visitsPerByte*w.furthest {
+				w.refusal = refusal{why: "fits no branch of its union in any reasonable number of tries", final: true}
+				return dst
+			}
+			if first.why == fits {
+				first = w.refusal
+			}
+			dst, w.refusal = out[:len(dst)], refusal{}
+		}
+	}
+	if w.refusal = first; first.why == fits || first.why == wrongKind && len(first.path) == 0 {
+		w.refuse(n, v, wrongKind)
+	}
+	return dst
+}
+
+func suitability(branch *node, v record.Value, readWith *record.Schema) int {
+	s, kind := branch.schema, v.Kind()
+	switch {
+	case s == nil || branch.wire == wireNull || v.IsNull():
+		return unsuited
+	case readWith == s:
+		return sameNode
+	case readWith != nil && readWith.Kind == s.Kind && readWith.Name == s.Name && readWith.Size == s.Size:
+		return sameType
+	case kind == s.Kind:
+		return sameKind
+	case kind.IsNumber() && s.Kind.IsNumber(), kind.IsNamed() && s.Kind.IsNamed(),
+		kind.IsTemporal() && s.Kind.IsTemporal(), kind.IsNumber() && s.Kind.IsTemporal():
+		return akin
+	case kind.IsScalar() && s.Kind.IsScalar():
+		return convertible
+	default:
+		return unsuited
+	}
+}

@@ -1,0 +1,269 @@
+package avro
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"partitioner/internal/nametable"
+	"partitioner/record"
+)
+
+// A message may hold freeValues, and valuesPerByte more for each of its bytes, up
+// to maxValues. Nulls take no bytes, so its size alone would not bound the work.
+const (
+	freeValues    = 1 << 18
+	valuesPerByte = 16
+	maxValues     = 1 << 23
+)
+
+// A walker validates a message and fills its tape. Its methods take the offset
+// at which something starts, and return the one at which it ends, or failed.
+type walker struct {
+	data   []byte
+	tape   tape
+	depth  int
+	budget int // how many more slots the tape may take
+
+	offset int
+	cause  string
+}
+
+const (
+	failed    = -1
+	truncated = "the data ends before the value is complete"
+	badNumber = "a number is incomplete or too large for its type"
+)
+
+// walk reads the value that data starts with, and returns its size.
+func walk(root []*node, data []byte, t tape) (_ tape, size int, err error) {
+	w := walker{data: data, tape: t, budget: min(freeValues+valuesPerByte*len(data), maxValues)}
+	if size = w.run(root, 1, 0); size == failed {
+		err = invalid(w.offset, w.cause)
+	}
+	return w.tape, size, err
+}
+
+func invalid(offset int, cause string) error {
+	return fmt.Errorf("invalid Avro at byte %d: %s", offset, cause)
+}
+
+func (w *walker) fail(i int, cause string) int {
+	if i >= len(w.data) && cause == badNumber {
+		cause = truncated
+	}
+	w.offset, w.cause = i, cause
+	return failed
+}
+
+// readLong returns the number at i and its end, which is failed if there is none.
+func readLong(data []byte, i int) (int64, int) {
+	var u uint64
+	for shift := uint(0); uint(i) < uint(len(data)); shift += 7 {
+		b := data[i]
+		i++
+		if shift == 63 && b > 1 {
+			break
+		}
+		if u |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+			return int64(u>>1) ^ -int64(u&1), i
+		}
+	}
+	return 0, failed
+}
+
+// run puts one run on the tape: the members, repeated.
+func (w *walker) run(members []*node, repeat, i int) int {
+	slots := repeat*len(members) + 1
+	if w.budget -= slots; w.budget < 0 {
+		return w.fail(i, "it claims more values than a message of its size may hold")
+	}
+	data, at := w.data, len(w.tape)
+	w.tape = slices.Grow(w.tape, slots*slotWords)[:at+slots*slotWords]
+	for range repeat {
+		for _, n := range members {
+			start, link := i, 0
+			if n.wire == wireUnion {
+				var branch int64
+				if branch, i = readLong(data, i); i == failed {
+					return w.fail(start, badNumber)
+				}
+				if uint64(branch) >= uint64(len(n.members)) {
+					return w.fail(start, "a union has no such branch")
+				}
+				n = n.members[branch]
+			}
+			label := n.label | uint32(i-start)
+			switch n.wire {
+			case wireNull:
+			case wireString:
+				size, content := readLong(data, i)
+				if content == failed || uint64(size) > uint64(len(data)-content) {
+					return w.fail(i, "a string's length is negative or beyond the data")
+				}
+				i = content + int(size)
+			case wireLong, wireInt:
+				var number int64
+				if number, i = readLong(data, i); i == failed || n.wire == wireInt && number != int64(int32(number)) {
+					return w.fail(start, badNumber)
+				}
+			case wireDouble:
+				i += 8
+			case wireFloat:
+				i += 4
+			default:
+				link = len(w.tape)
+				if i = w.other(n, i); i == failed {
+					return failed
+				}
+			}
+			if i > len(data) {
+				return w.fail(start, truncated)
+			}
+			slot := w.tape[at : at+slotWords : at+slotWords]
+			slot[0], slot[1], slot[2] = uint32(start), label, uint32(link)
+			at += slotWords
+		}
+	}
+	w.tape[at], w.tape[at+1], w.tape[at+2] = uint32(i), 0, 0
+	return i
+}
+
+func (w *walker) other(n *node, i int) int {
+	switch n.wire {
+	case wireRecord, wireArray, wireMap:
+		if w.depth++; w.depth > record.MaxDepth {
+			return w.fail(i, fmt.Sprintf("it nests more than %d levels deep", record.MaxDepth))
+		}
+		if n.wire == wireRecord {
+			i = w.run(n.members, 1, i)
+		} else {
+			i = w.blocks(n, i)
+		}
+		w.depth--
+		return i
+	case wireBool:
+		if i < len(w.data) && w.data[i] > 1 {
+			return w.fail(i, "a boolean is neither 0 nor 1")
+		}
+		return i + 1
+	case wireEnum:
+		symbol, end := readLong(w.data, i)
+		if end == failed {
+			return w.fail(i, badNumber)
+		}
+		if uint64(symbol) >= uint64(len(n.schema.Symbols)) {
+			return w.fail(i, "an enum has no such symbol")
+		}
+		return end
+	case wireUnion, wireUnknown:
+		return w.fail(i, "the schema gives this value no Avro type")
+	}
+	content, _, end := readBinary(n, w.data, i)
+	if end == failed {
+		return w.fail(i, "a length is negative or beyond the data")
+	}
+	if n.kind == record.Decimal && len(content) > maxDecimalBytes {
+		return w.fail(i, fmt.Sprintf("a decimal has more than %d bytes", maxDecimalBytes))
+	}
+	return end
+}
+
+func readBytes(data []byte, i int) (content []byte, end int) {
+	size, i := readLong(data, i)
+	if i == failed || uint64(size) > uint64(len(data)-i) {
+		return nil, failed
+	}
+	return data[i : i+int(size)], i + int(size)
+}
+
+// readBinary reads bytes, a fixed or any sort of decimal.
+func readBinary(n *node, data []byte, i int) (content []byte, scale int64, end int) {
+	scale = int64(n.schema.Scale)
+	switch n.wire {
+	case wireFixed:
+		if end = i + n.schema.Size; end > len(data) {
+			return nil, 0, failed
+		}
+		content = data[i:end]
+	case wireScaledDecimal:
+		scale, i = readLong(data, i)
+		content, end = readBytes(data, i)
+	case wireBigDecimal:
+		var outer []byte
+		outer, end = readBytes(data, i)
+		content, i = readBytes(outer, 0)
+		if scale, i = readLong(outer, i); i != len(outer) {
+			end = failed
+		}
+	default:
+		content, end = readBytes(data, i)
+	}
+	if scale != int64(int32(scale)) {
+		end = failed
+	}
+	return content, scale, end
+}
+
+// blocks reads an array or a map, as a head and a run for each block.
+func (w *walker) blocks(n *node, i int) int {
+	head, start, total := len(w.tape), i, 0
+	w.tape = append(w.tape, 0, 0, 0)
+	for last := head; ; {
+		count, items := readLong(w.data, i)
+		sized, size := count < 0, int64(0)
+		if sized {
+			count = -count
+			size, items = readLong(w.data, items)
+		}
+		if items == failed {
+			return w.fail(i, badNumber)
+		}
+		if count == 0 {
+			i = items
+			break
+		}
+		first, claimed := len(w.tape), int(min(uint64(count), maxValues))
+		w.tape[last+linkWord] = uint32(first)
+		if i = w.run(n.members, claimed, items); i == failed {
+			return failed
+		}
+		if sized && size != int64(i-items) {
+			return w.fail(items, "a block's stated size is not that of its items")
+		}
+		last, total = first+claimed*len(n.members)*slotWords, total+claimed
+	}
+	if n.wire == wireMap && total > 1 && !w.keysDiffer(uint32(head), total) {
+		return w.fail(start, "a map has the same key twice")
+	}
+	return i
+}
+
+// keysDiffer also gives a large map its hash table. A repeated key is refused
+// because the hidden entry could carry a field past a step that removes it.
+func (w *walker) keysDiffer(head uint32, count int) bool {
+	var table []uint32
+	if count > maxScanned {
+		w.tape[head] = uint32(len(w.tape) + 1)
+		w.tape = nametable.Append(append(w.tape, 0), count)
+		w.tape[w.tape[head]-1] = uint32(len(w.tape))
+		table = w.tape.table(head)
+	}
+	t := w.tape
+	for at := t.resume(head); at != 0; at = t.resume(at + entryWords) {
+		if key := t.key(w.data, at); table == nil {
+			if t.scanKeys(w.data, head, key) != at {
+				return false
+			}
+		} else if slot := t.keySlot(w.data, table, key); *slot == 0 {
+			*slot = at
+		} else {
+			return false
+		}
+	}
+	return true
+}
+
+func appendLong(dst []byte, n int64) []byte { return binary.AppendVarint(dst, n) }
+
+func appendString(dst []byte, s string) []byte { return append(appendLong(dst, int64(len(s))), s...) }
