@@ -97,10 +97,23 @@ func (d *Destination) checkDirectory(r *reader) {
 	if d.Directory.unread {
 		return
 	}
-	scheme, _, found := strings.Cut(d.Directory.prefix(), "://")
+	scheme, rest, found := strings.Cut(d.Directory.prefix(), "://")
 	if !found || scheme != "file" && scheme != "s3" && scheme != "hdfs" {
 		r.errorf(d.Directory.Pos, "write one such as file:///data/orders or s3://lake/orders/day=${day}", "a directory must start with file://, s3:// or hdfs://")
 		return
+	}
+	host, _, hostEnds := strings.Cut(rest, "/")
+	switch _, constant := d.Directory.Constant(); {
+	case !constant && !hostEnds:
+		r.errorf(d.Directory.Pos, `write it out, followed by "/"`, "a record may not choose the bucket or host")
+	case strings.Contains(host, "@"):
+		r.errorf(d.Directory.Pos, "use s3.credentials or hdfs.user", "the directory holds a user name or password")
+	case scheme == "file" && host != "" && host != "localhost":
+		r.errorf(d.Directory.Pos, "write three slashes and an absolute path, as in file:///data/orders", "the directory is not an absolute path")
+	case scheme == "s3" && host == "":
+		r.errorf(d.Directory.Pos, "write s3://BUCKET/PATH", "the directory names no bucket")
+	case slices.Contains(strings.Split(d.Directory.String(), "/"), ".."):
+		r.errorf(d.Directory.Pos, "write the path without it", `the directory holds ".."`)
 	}
 	r.onlyIf(scheme == "s3", d.Place, "an s3:// directory", "s3")
 	r.onlyIf(scheme == "hdfs", d.Place, "an hdfs:// directory", "hdfs")

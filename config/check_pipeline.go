@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -165,7 +167,7 @@ func (e *Enrich) check(r *reader) {
 	const topics = "request and response topics, in place of http"
 	r.onlyIf(e.HTTP == nil, e.Place, topics, "match")
 	r.onlyIf(e.HTTP == nil, e.Request.Place, topics, "topic", "create", "key", "headers")
-	r.onlyIf(e.HTTP == nil, e.Response.Place, topics, "topic", "id", "late", "repeated", "unknown")
+	r.onlyIf(e.HTTP == nil, e.Response.Place, topics, "topic", "id", "unmatched", "late", "repeated", "unknown")
 	if e.HTTP == nil {
 		e.checkTopics(r)
 	}
@@ -190,10 +192,17 @@ func (e *Enrich) checkTopics(r *reader) {
 		}
 	}
 	r.onlyIf(e.Match == nil, e.Response.Place, `correlation ids, in place of "match"`, "id")
+	r.atMostOne(e.Place, "match", "batch")
 }
 
 func (s *Response) surplusTopics() map[string]string {
-	return map[string]string{"late": s.Late, "repeated": s.Repeated, "unknown": s.Unknown}
+	topics := map[string]string{"unmatched": s.Unmatched, "late": s.Late, "repeated": s.Repeated, "unknown": s.Unknown}
+	maps.DeleteFunc(topics, func(key, _ string) bool { return !s.Has(key) })
+	return topics
+}
+
+func (s *Response) check(*reader) {
+	s.Late, s.Repeated, s.Unknown = cmp.Or(s.Late, s.Unmatched), cmp.Or(s.Repeated, s.Unmatched), cmp.Or(s.Unknown, s.Unmatched)
 }
 
 func (h *HTTP) check(r *reader) {

@@ -83,6 +83,7 @@ func (t *resolver) resolveNode(source *yaml.Node, depth int) *node {
 	}
 	if !strings.HasPrefix(n.tag, "!!") || n.tag == "!!binary" {
 		t.errorf(n.pos, "put the value in quotes", "YAML takes a value that starts with ! for a tag, and tags are not supported")
+		n.text = n.tag + n.text
 	}
 	switch {
 	case n.isList():

@@ -44,6 +44,9 @@ func (r *reader) read(n *node, target reflect.Value, f field) {
 		r.readStruct(n, target, f)
 	case reflect.Slice:
 		items := n.list()
+		if n.isList() {
+			f.key = "the entry of " + f.label()
+		}
 		target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
 		for i, item := range items {
 			r.read(item, target.Index(i), f)
@@ -105,7 +108,7 @@ func (r *reader) readStruct(n *node, target reflect.Value, f field) {
 	}
 	for _, child := range fields {
 		if child.required && !place.Has(child.key) {
-			r.errorf(n.pos, "add "+child.key+": "+child.doc, "%s lacks %q", f.label(), child.key)
+			r.errorf(n.pos, "add it. "+child.doc, "%s lacks %q", f.label(), child.key)
 		}
 	}
 	target.FieldByName("Place").Set(reflect.ValueOf(place))

@@ -8,7 +8,9 @@ import (
 // JSONSchema describes configuration files to editors. It covers keys, types and
 // choices; the rules that span keys are left to [Load].
 func JSONSchema() []byte {
-	root := schemaOf(reflect.TypeFor[File](), field{})
+	named := definitions{}
+	root := named.structSchema(reflect.TypeFor[File]())
+	root.Definitions = named
 	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "partitioner configuration"
 	text, _ := json.MarshalIndent(root, "", "  ") // cannot fail for these types
 	return append(text, '\n')
@@ -16,9 +18,10 @@ func JSONSchema() []byte {
 
 type schema struct {
 	Dialect           string             `json:"$schema,omitempty"`
+	Ref               string             `json:"$ref,omitempty"`
 	Title             string             `json:"title,omitempty"`
 	Description       string             `json:"description,omitempty"`
-	Type              []string           `json:"type,omitempty"`
+	Type              types              `json:"type,omitempty"`
 	Enum              []string           `json:"enum,omitempty"`
 	Pattern           string             `json:"pattern,omitempty"`
 	Default           json.RawMessage    `json:"default,omitempty"`
@@ -30,10 +33,21 @@ type schema struct {
 	Properties        map[string]*schema `json:"properties,omitempty"`
 	PatternProperties map[string]*schema `json:"patternProperties,omitempty"`
 	// Others is false, or the schema of the keys that Properties lacks.
-	Others any `json:"additionalProperties,omitempty"`
+	Others      any         `json:"additionalProperties,omitempty"`
+	Definitions definitions `json:"definitions,omitempty"`
 }
 
 var textType = reflect.TypeFor[Text]()
+
+// types are written as one word where there is one.
+type types []string
+
+func (t types) MarshalJSON() ([]byte, error) {
+	if len(t) == 1 {
+		return json.Marshal(t[0])
+	}
+	return json.Marshal([]string(t))
+}
 
 func typed(types ...string) *schema    { return &schema{Type: types} }
 func anyOf(choices ...*schema) *schema { return &schema{AnyOf: choices} }
@@ -50,8 +64,17 @@ func object(properties map[string]*schema, required ...string) *schema {
 	return &schema{Type: []string{"object"}, Properties: properties, Required: required, Others: false}
 }
 
+// definitions hold the schema of each named type once.
+type definitions map[string]*schema
+
+// refer wraps the reference, since this draft ignores whatever stands beside one.
+func (named definitions) refer(typ reflect.Type, definition *schema) *schema {
+	named[typ.Name()] = definition
+	return anyOf(&schema{Ref: "#/definitions/" + typ.Name()})
+}
+
 // schemaOf mirrors reader.read.
-func schemaOf(typ reflect.Type, f field) *schema {
+func (named definitions) schemaOf(typ reflect.Type, f field) *schema {
 	typ = indirect(typ)
 	zero := reflect.New(typ)
 	if own, has := zero.Interface().(form); has {
@@ -60,11 +83,11 @@ func schemaOf(typ reflect.Type, f field) *schema {
 	switch kind := typ.Kind(); {
 	case kind == reflect.Struct:
 		if short, can := zero.Interface().(abbreviated); can {
-			return anyOf(structSchema(typ), short.shortSchema())
+			return named.refer(typ, anyOf(named.structSchema(typ), short.shortSchema()))
 		}
-		return structSchema(typ)
+		return named.refer(typ, named.structSchema(typ))
 	case kind == reflect.Slice:
-		return oneOrList(schemaOf(typ.Elem(), f))
+		return oneOrList(named.schemaOf(typ.Elem(), f))
 	case kind == reflect.Map:
 		return mappingOf(typed("string", "number", "boolean"))
 	case kind == reflect.Bool:
@@ -77,7 +100,7 @@ func schemaOf(typ reflect.Type, f field) *schema {
 	return typed("string", "number")
 }
 
-func structSchema(typ reflect.Type) *schema {
+func (named definitions) structSchema(typ reflect.Type) *schema {
 	result := object(map[string]*schema{})
 	result.PatternProperties = map[string]*schema{"^" + extensionPrefix: {}}
 	fields := fieldsOf(typ)
@@ -90,7 +113,7 @@ func structSchema(typ reflect.Type) *schema {
 		}
 	}
 	for _, f := range fields {
-		property := schemaOf(f.typ, f)
+		property := named.schemaOf(f.typ, f)
 		if f.nullable {
 			property = anyOf(property, typed("null"))
 		}
