@@ -94,11 +94,11 @@ func bodyOf(original int) []byte {
 	return append(fmt.Appendf(nil, "%d ", original), make([]byte, []int{0, 50, 700, 7000, 9000, 0, 300, 40000}[original%8])...)
 }
 
-func (w *world) answerTo(original int) string {
+func (w *world) answerTo(original int, ticket Ticket) string {
 	if w.match {
 		return fmt.Sprint("for value ", w.source[original].keys[0])
 	}
-	return fmt.Sprint("for ", original)
+	return fmt.Sprint("for ", original, ticket)
 }
 
 func (w *world) settle(o Outcome) error {
@@ -191,9 +191,9 @@ func (w *world) readResponse() {
 	r := w.inbox[w.open.inboxAt]
 	w.open.inboxAt++
 	if w.match {
-		_, _ = w.set.Match(w.source[r.original].keys[0], []byte(w.answerTo(r.original)))
+		_, _ = w.set.Match(w.source[r.original].keys[0], []byte(w.answerTo(r.original, r.ticket)))
 	} else {
-		_, _ = w.set.Answer(r.ticket, []byte(w.answerTo(r.original)))
+		_, _ = w.set.Answer(r.ticket, []byte(w.answerTo(r.original, r.ticket)))
 	}
 }
 
@@ -283,7 +283,7 @@ func (w *world) verify() {
 		switch {
 		case w.source[n].skip != (out.result == Skipped):
 			w.failf("original %d has result %d", n, out.result)
-		case out.result == Answered && out.response != w.answerTo(n):
+		case out.result == Answered && out.response != w.answerTo(n, w.tickets[n]):
 			w.failf("original %d was joined with the response %q", n, out.response)
 		case out.result == TimedOut:
 			deadline := w.askedAt[n].Add(simTimeout)
