@@ -1,9 +1,7 @@
 package config
 
 import (
-	"cmp"
 	"errors"
-	"maps"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -35,9 +33,7 @@ func (p *Pipeline) check(r *reader) {
 		names[e.Name] = true
 		r.checkNotSource(p, e.Request.PosOf("topic"), e.Request.Topic, p.From.Reads(e.Request.Topic))
 		r.checkNotSource(p, e.Response.PosOf("topic"), e.Response.Topic, p.From.Reads(e.Response.Topic))
-		for key, topic := range e.Response.surplusTopics() {
-			r.checkNotSource(p, e.Response.PosOf(key), topic, p.From.Reads(topic))
-		}
+		r.checkNotSource(p, e.Response.PosOf("unmatched"), e.Response.Unmatched, p.From.Reads(e.Response.Unmatched))
 		if slices.ContainsFunc(p.To, (*Destination).isDirectory) {
 			r.errorf(e.Pos, "enrich into a topic, and write the directory from that topic in a second pipeline", "a pipeline that writes directories cannot enrich")
 		}
@@ -167,7 +163,7 @@ func (e *Enrich) check(r *reader) {
 	const topics = "request and response topics, in place of http"
 	r.onlyIf(e.HTTP == nil, e.Place, topics, "match")
 	r.onlyIf(e.HTTP == nil, e.Request.Place, topics, "topic", "create", "key", "headers")
-	r.onlyIf(e.HTTP == nil, e.Response.Place, topics, "topic", "id", "unmatched", "late", "repeated", "unknown")
+	r.onlyIf(e.HTTP == nil, e.Response.Place, topics, "topic", "id", "unmatched")
 	if e.HTTP == nil {
 		e.checkTopics(r)
 	}
@@ -185,24 +181,12 @@ func (e *Enrich) checkTopics(r *reader) {
 	if e.Request.Topic != "" && e.Request.Topic == e.Response.Topic {
 		r.errorf(e.Response.PosOf("topic"), "use two topics", "each request would be read back as its own response")
 	}
-	for key, topic := range e.Response.surplusTopics() {
-		r.checkName(e.Response.PosOf(key), topic)
-		if topic != "" && (topic == e.Response.Topic || topic == e.Request.Topic) {
-			r.errorf(e.Response.PosOf(key), "use another topic", "%s responses would go round in a loop", key)
-		}
+	r.checkName(e.Response.PosOf("unmatched"), e.Response.Unmatched)
+	if topic := e.Response.Unmatched; topic != "" && (topic == e.Response.Topic || topic == e.Request.Topic) {
+		r.errorf(e.Response.PosOf("unmatched"), "use another topic", "unmatched responses would go round in a loop")
 	}
 	r.onlyIf(e.Match == nil, e.Response.Place, `correlation ids, in place of "match"`, "id")
 	r.atMostOne(e.Place, "match", "batch")
-}
-
-func (s *Response) surplusTopics() map[string]string {
-	topics := map[string]string{"unmatched": s.Unmatched, "late": s.Late, "repeated": s.Repeated, "unknown": s.Unknown}
-	maps.DeleteFunc(topics, func(key, _ string) bool { return !s.Has(key) })
-	return topics
-}
-
-func (s *Response) check(*reader) {
-	s.Late, s.Repeated, s.Unknown = cmp.Or(s.Late, s.Unmatched), cmp.Or(s.Repeated, s.Unmatched), cmp.Or(s.Unknown, s.Unmatched)
 }
 
 func (h *HTTP) check(r *reader) {

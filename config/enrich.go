@@ -46,11 +46,8 @@ type Response struct {
 	Topic string `key:"topic" doc:"The topic of responses."`
 	Reading
 	ID *Expr `key:"id" doc:"Where a response holds the correlation id, if not in its key or header."`
-	// Unmatched is the default of the next three, which are empty if those responses are only counted.
+	// Unmatched is empty if those responses are only counted.
 	Unmatched string `key:"unmatched" doc:"A topic for late, repeated and unknown responses."`
-	Late      string `key:"late" doc:"A topic for responses that come after the timeout."`
-	Repeated  string `key:"repeated" doc:"A topic for second responses."`
-	Unknown   string `key:"unknown" doc:"A topic for responses that answer nothing."`
 }
 
 // Match pairs originals and responses by a value that both hold.

@@ -48,7 +48,7 @@ func equal[T any](t *testing.T, got, want T) {
 }
 
 func TestDefaults(t *testing.T) {
-	file := mustParse(t, step("enrich:\n  name: e\n  request: {topic: q, fields: {id: /id}}\n  response: {topic: a, unmatched: rest, late: slow}"))
+	file := mustParse(t, step("enrich:\n  name: e\n  request: {topic: q, fields: {id: /id}}\n  response: {topic: a, unmatched: rest}"))
 	p := file.Pipelines[0]
 	e := p.Steps[0].Enrich
 	equal(t,
@@ -58,8 +58,8 @@ func TestDefaults(t *testing.T) {
 		fmt.Sprintln(p.Group, p.DeadLetters, p.OnBad, p.MaxNewTopics, p.From.Format, p.To[0].Hash, p.To[0].Register, p.To[0].Key == nil),
 		"p p.dead-letters dead_letter 1000 registry murmur2 true true\n")
 	equal(t,
-		fmt.Sprintln(e.Join, e.At.Text, e.Timeout, e.OnTimeout, e.Request.Format, e.Response.Format, e.Response.Late, e.Response.Unknown),
-		"wrapper / 10m0s dead_letter json json slow rest\n")
+		fmt.Sprintln(e.Join, e.At.Text, e.Timeout, e.OnTimeout, e.Request.Format, e.Response.Format, e.Response.Unmatched),
+		"wrapper / 10m0s dead_letter json json rest\n")
 }
 
 func TestEveryKeyIsRead(t *testing.T) {
