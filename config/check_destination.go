@@ -30,6 +30,16 @@ func (d *Destination) check(r *reader) {
 	if !d.Drop {
 		d.checkOptions(r, d.Place, d.Topic == nil)
 	}
+	if allowed := compressions[d.Format]; d.Compression != "" && allowed != nil && !slices.Contains(allowed, d.Compression) {
+		r.errorf(d.PosOf("compression"), "write one of: "+strings.Join(allowed, ", "), "%s files cannot have this compression", d.Format)
+	}
+}
+
+var compressions = map[Format][]string{
+	FormatParquet:   {"none", "snappy", "gzip", "zstd", "lz4"},
+	FormatAvro:      {"none", "snappy", "deflate", "zstd"},
+	FormatJSONLines: {"none", "gzip", "zstd"},
+	FormatCSV:       {"none", "gzip", "zstd"},
 }
 
 // prefix returns the literal text before the template's first attribute.

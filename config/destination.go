@@ -27,7 +27,7 @@ type Destination struct {
 	Directory *Template `key:"directory" doc:"A template for a file://, s3:// or hdfs:// directory."`
 	Roll      Roll      `key:"roll" doc:"When a file is closed and published."`
 	// Compression is empty for the format's default.
-	Compression string `key:"compression" enum:"none,snappy,gzip,zstd,deflate" doc:"The compression of files."`
+	Compression string `key:"compression" enum:"none,snappy,gzip,zstd,deflate,lz4" doc:"The compression of files."`
 	S3          S3     `key:"s3,connection" doc:"How to reach the object store."`
 	HDFS        HDFS   `key:"hdfs,connection" doc:"How to reach HDFS."`
 }

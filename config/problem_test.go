@@ -100,6 +100,7 @@ var mistakes = []struct{ name, text string }{
 	{"topics and directories", to("- {when: /a, topic: a}\n- directory: file:///data")},
 	{"keys of a topic on a directory", to("directory: file:///data\nkey: k\nformat: protobuf\ns3: {region: r}")},
 	{"keys of a directory on a topic", to("topic: out\nformat: parquet\nroll: {every: 1m}")},
+	{"compression", to("directory: file:///data\nformat: csv\ncompression: snappy")},
 	{"bucket from data", to("directory: s3://${bucket}/a")},
 	{"relative directory", to("directory: file://data/a")},
 	{"no scheme", to("directory: /data")},
