@@ -1,0 +1,38 @@
+package format
+
+import "io"
+
+const (
+	packSize  = 64 << 10
+	writeSize = 256 << 10
+)
+
+// writePacked writes a header and then the blocks. It packs those that are not packed yet, small ones together.
+func writePacked(w io.Writer, header []byte, packer Packer, blocks Blocks) error {
+	out := append([]byte(nil), header...)
+	var loose Block
+	packLoose := func() {
+		if loose.Rows > 0 {
+			out, loose = packer.Pack(out, loose), Block{Data: loose.Data[:0]}
+		}
+	}
+	err := blocks(func(block Block) (err error) {
+		if block.Packed {
+			packLoose()
+			out = append(out, block.Data...)
+		} else if loose.Data, loose.Rows = append(loose.Data, block.Data...), loose.Rows+block.Rows; len(loose.Data) >= packSize {
+			packLoose()
+		}
+		if len(out) >= writeSize {
+			_, err = w.Write(out)
+			out = out[:0]
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	packLoose()
+	_, err = w.Write(out)
+	return err
+}

@@ -1,0 +1,302 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"partitioner/files/store"
+	"partitioner/internal/outage"
+)
+
+const (
+	// A round is the files that one checkpoint commits.
+	filesInRound = 256
+	rowsInRound  = 4 << 20
+	filesAtOnce  = 8
+	// sweepEvery is how soon a file goes that a fenced writer staged after its successor's last round.
+	sweepEvery = 20 * time.Second
+	// lostAfter gives a store that is completing a file for another process the time to show it.
+	lostAfter = 2 * time.Second
+)
+
+// A publisher takes rolled groups through staging, commit and publication, on its own goroutine.
+//
+// It touches no store until its generation is committed. From then on every earlier owner is
+// fenced, and their committed files were published by Open. So it may discard whatever else they
+// staged, while they, should they wake, leave its higher generation alone.
+type publisher struct {
+	lake    *Lake
+	source  Source
+	owner   store.Ticket
+	journal *journal
+	scratch *scratch
+	log     *slog.Logger
+	wake    func()
+	stop    context.CancelFunc
+
+	// memory and input are those of the groups that are not staged yet.
+	memory, input atomic.Int64
+	rolled        chan struct{}
+	sweepFailed   bool
+
+	mu          sync.Mutex
+	unpublished []*group // the round in progress comes first
+	swept       bool     // once, for earlier owners
+	failure     error
+}
+
+// A stagedFile is a group whose rows have gone to a store.
+type stagedFile struct {
+	to    *destination
+	file  store.File
+	marks marks
+}
+
+func startPublisher(ctx context.Context, s *Sink, source Source, owner store.Ticket, wake func()) *publisher {
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	p := &publisher{
+		lake: s.lake, source: source, owner: owner, journal: s.journal, scratch: &s.scratch, log: s.log,
+		wake: wake, stop: stop, rolled: make(chan struct{}, 1),
+	}
+	claimed := s.journal.committed
+	go func() {
+		err := p.run(ctx, claimed)
+		if ctx.Err() == nil {
+			p.update(func() { p.failure = err })
+		}
+	}()
+	return p
+}
+
+func (p *publisher) update(change func()) {
+	p.mu.Lock()
+	change()
+	p.mu.Unlock()
+	p.wake()
+}
+
+func (p *publisher) enqueue(g *group) {
+	p.memory.Add(g.charged)
+	p.input.Add(g.input)
+	p.mu.Lock()
+	p.unpublished = append(p.unpublished, g)
+	p.mu.Unlock()
+	select {
+	case p.rolled <- struct{}{}:
+	default:
+	}
+}
+
+func (p *publisher) err() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.failure
+}
+
+func (p *publisher) idle() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.swept && len(p.unpublished) == 0
+}
+
+// lowestOffset returns limit, or the first offset of an unpublished file if that is lower.
+func (p *publisher) lowestOffset(limit int64) int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return lowestOffset(p.unpublished, limit)
+}
+
+func lowestOffset(groups []*group, limit int64) int64 {
+	for _, g := range groups {
+		limit = min(limit, g.first)
+	}
+	return limit
+}
+
+// seal holds the lock throughout, so that the checkpoint that strikes a file off also moves the offset past it.
+func (p *publisher) seal(limit int64, setAside marks) Checkpoint {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.journal.seal(lowestOffset(p.unpublished, limit), setAside)
+}
+
+func (p *publisher) run(ctx context.Context, claimed <-chan struct{}) error {
+	if err := await(ctx, claimed); err != nil {
+		return err
+	}
+	p.sweep(ctx)
+	p.update(func() { p.swept = true })
+	for {
+		if round := p.nextRound(); len(round) > 0 {
+			if err := p.deliver(ctx, round); err != nil {
+				return err
+			}
+			continue
+		}
+		select {
+		case <-p.rolled:
+		case <-time.After(sweepEvery):
+			p.sweep(ctx)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func await(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *publisher) nextRound() []*group {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	n := 0
+	for rows := 0; n < min(len(p.unpublished), filesInRound) && rows < rowsInRound; n++ {
+		rows += p.unpublished[n].rows
+	}
+	return slices.Clone(p.unpublished[:n])
+}
+
+func (p *publisher) deliver(ctx context.Context, round []*group) error {
+	files := make([]*stagedFile, len(round))
+	err := inParallel(ctx, len(round), func(ctx context.Context, i int) (err error) {
+		files[i], err = p.stage(ctx, round[i])
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	committed := p.journal.staged(files)
+	p.wake()
+	if err := await(ctx, committed); err != nil {
+		return err
+	}
+	err = inParallel(ctx, len(files), func(ctx context.Context, i int) error {
+		p.log.Debug("publishing a file", "file", files[i].file.Path, "records", round[i].rows)
+		return publish(ctx, files[i].to.store, files[i].file)
+	})
+	if err != nil {
+		return err
+	}
+	p.sweep(ctx)
+	p.update(func() {
+		p.journal.published(files)
+		p.unpublished = slices.Delete(p.unpublished, 0, len(round))
+	})
+	return nil
+}
+
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	all, ctx := errgroup.WithContext(ctx)
+	all.SetLimit(filesAtOnce)
+	for i := range n {
+		all.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return do(ctx, i)
+		})
+	}
+	return all.Wait()
+}
+
+// stage writes a group to its store, however long that is down or full, and frees its rows.
+func (p *publisher) stage(ctx context.Context, g *group) (*stagedFile, error) {
+	staged := &stagedFile{to: g.to, marks: marks{last: g.marks.last}}
+	try := func() (err error) {
+		var ownFault error
+		file := p.source.fileFor(g, p.journal.nextTicket())
+		staged.file, err = g.to.store.Stage(ctx, file, func(w io.Writer) (err error) {
+			watched := &watchedWriter{ctx: ctx, to: w}
+			if staged.marks.data, err = g.write(watched, p.scratch); !watched.failed {
+				ownFault = err
+			}
+			return err
+		})
+		if ownFault != nil {
+			return fmt.Errorf("encoding %s: %w", file.Path, ownFault)
+		}
+		return asOutage(err)
+	}
+	err := outage.Wait(ctx, nameOf(g.to.store), func() error { return p.lake.budget.withWriter(ctx, g.input, try) })
+	if err != nil {
+		return nil, err
+	}
+	g.discard(p.scratch)
+	p.memory.Add(-g.charged)
+	p.input.Add(-g.input)
+	p.wake()
+	return staged, nil
+}
+
+// watchedWriter tells a store's failures, which may pass, from an encoder's.
+type watchedWriter struct {
+	ctx    context.Context
+	to     io.Writer
+	failed bool
+}
+
+func (w *watchedWriter) Write(p []byte) (n int, err error) {
+	if err = w.ctx.Err(); err == nil {
+		n, err = w.to.Write(p)
+	}
+	w.failed = w.failed || err != nil
+	return n, err
+}
+
+func nameOf(target store.Store) string { return "the store " + target.String() }
+
+func asOutage(err error) error {
+	if err == nil || errors.Is(err, store.ErrLost) {
+		return err
+	}
+	return outage.Retry(err)
+}
+
+func publish(ctx context.Context, target store.Store, file store.File) error {
+	try := func() error {
+		return outage.Wait(ctx, nameOf(target), func() error { return asOutage(target.Publish(ctx, file)) })
+	}
+	err := try()
+	if errors.Is(err, store.ErrLost) {
+		if err = outage.Sleep(ctx, lostAfter); err == nil {
+			err = try()
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("publishing %s: %w", file.Path, err)
+	}
+	return nil
+}
+
+// sweep discards what this task has left staged. It runs between rounds, when no file of this
+// owner is on its way. A failure costs only space, so it does not hold up the records.
+func (p *publisher) sweep(ctx context.Context) {
+	dead := func(t store.Ticket) bool { return t.Task == p.owner.Task && t.Generation <= p.owner.Generation }
+	var errs []error
+	for _, d := range p.lake.destinations {
+		if d != nil {
+			if err := d.store.Sweep(ctx, d.root, dead); err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", d.store, err))
+			}
+		}
+	}
+	if len(errs) > 0 && !p.sweepFailed && ctx.Err() == nil {
+		p.log.Warn("cannot look for unfinished files; will try again", "cause", errors.Join(errs...))
+	}
+	p.sweepFailed = len(errs) > 0
+}
