@@ -3,7 +3,11 @@ package serde
 import (
 	"errors"
 
+	"github.com/twmb/franz-go/pkg/sr"
+
 	"partitioner/codec"
+	"partitioner/codec/avro"
+	"partitioner/codec/jsonschema"
 	"partitioner/config"
 	"partitioner/record"
 )
@@ -29,14 +33,61 @@ type schemaFile interface {
 	named(message string) (*framedSchema, error)
 }
 
+func parseSchema(definition *Definition) (schemaFile, error) {
+	text := definition.Schema.Schema
+	byName, inOrder := map[string]string{}, []string(nil)
+	for _, imported := range definition.Imports {
+		byName[imported.Name], inOrder = imported.Text, append(inOrder, imported.Text)
+	}
+	switch definition.Type {
+	case sr.TypeProtobuf:
+		return parseProtobuf(definition, byName)
+	case sr.TypeJSON:
+		schema, err := jsonschema.Parse(text, byName)
+		if err != nil {
+			return nil, err
+		}
+		return singleSchema{&framedSchema{
+			format: config.FormatJSONSchema, definition: definition, name: schema.Title(),
+			decoder: schema, encoder: schema, holds: schema.Holds,
+		}}, nil
+	default:
+		schema, err := avro.Parse(text, inOrder...)
+		if err != nil {
+			return nil, err
+		}
+		return singleSchema{avroSchema(definition, schema)}, nil
+	}
+}
+
+func avroSchema(definition *Definition, schema *record.Schema) *framedSchema {
+	return &framedSchema{
+		format: config.FormatAvro, definition: definition, name: schema.Name,
+		decoder: avro.NewDecoder(schema), encoder: avro.NewEncoder(schema),
+	}
+}
+
+// deriveAvro makes a self-contained Avro schema for the records that a schema of any format describes.
+func deriveAvro(schema *record.Schema) (*framedSchema, error) {
+	if schema == nil {
+		return nil, errors.New("the record's type is not known")
+	}
+	text, err := avro.Text(schema)
+	if err != nil {
+		return nil, err
+	}
+	// Parsing proves the text, and gives the names in it. Encoding keeps to the given nodes, whose spans it can copy.
+	parsed, err := avro.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	derived := avroSchema(&Definition{Schema: sr.Schema{Schema: text}}, parsed)
+	derived.encoder = avro.NewEncoder(schema)
+	return derived, nil
+}
+
 type singleSchema struct{ schema *framedSchema }
 
 func (s singleSchema) format() config.Format               { return s.schema.format }
 func (s singleSchema) at([]int) (*framedSchema, error)     { return s.schema, nil }
 func (s singleSchema) named(string) (*framedSchema, error) { return s.schema, nil }
-
-var errTODO = errors.New("this format is not wired in yet")
-
-func parseSchema(definition *Definition) (schemaFile, error) { return singleSchema{}, errTODO }
-
-func deriveAvro(schema *record.Schema) (*framedSchema, error) { return nil, errTODO }
