@@ -45,13 +45,13 @@ func (c *Cluster) Create(ctx context.Context, name string, spec TopicSpec) (*Top
 		c.topics[name] = &knownTopic{Topic: t, used: true}
 		return nil
 	})
-	return c.cached(name), err
+	return c.Known(name), err
 }
 
 // loadExisting gives brokers a moment to hear of a topic, so that this is not reported as an outage.
 func (c *Cluster) loadExisting(ctx context.Context, name string) error {
 	for range 20 {
-		if err := c.load(ctx, true, name); err != nil || c.cached(name) != nil {
+		if err := c.load(ctx, true, name); err != nil || c.Known(name) != nil {
 			return err
 		}
 		if err := outage.Sleep(ctx, 25*time.Millisecond); err != nil {
@@ -71,12 +71,12 @@ func (c *Cluster) Grow(ctx context.Context, name string, partitions int32) (*Top
 		if err == nil {
 			err = c.load(ctx, false, name)
 		}
-		if t := c.cached(name); err == nil && (t == nil || t.Partitions < partitions) {
+		if t := c.Known(name); err == nil && (t == nil || t.Partitions < partitions) {
 			return errors.New("the new partitions are not known yet")
 		}
 		return err
 	})
-	return c.cached(name), err
+	return c.Known(name), err
 }
 
 // Trim deletes the records of p that lie below offset.

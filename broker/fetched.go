@@ -2,7 +2,6 @@ package broker
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -160,45 +159,3 @@ func (p *bufferPool) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte
 
 func (p *bufferPool) PutDecompressBytes(buffer []byte) { p.pool.Put(&buffer) }
 
-var errRangeEnd = errors.New("end of range")
-
-// ReadRange calls each for the committed records of p from offset from up to, but without, offset to.
-// It waits for open transactions within the range to end.
-func (f *Fetcher) ReadRange(ctx context.Context, p Partition, from, to int64, each func(*record.Message) error) error {
-	if from >= to {
-		return nil
-	}
-	arrived := make(chan *Fetched, fetchesAhead+1)
-	cursor := f.Open(p, from, func(fetched *Fetched) { arrived <- fetched })
-	defer func() {
-		cursor.Close()
-		for len(arrived) > 0 {
-			(<-arrived).Done()
-		}
-	}()
-	var m record.Message
-	within := func(m *record.Message) error {
-		if m.Offset >= to {
-			return errRangeEnd
-		}
-		return each(m)
-	}
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case fetched := <-arrived:
-			var err error
-			for err == nil && fetched.More() && fetched.Position < to {
-				err = fetched.Read(&m, within)
-			}
-			fetched.Done()
-			if errors.Is(err, errRangeEnd) || err == nil && fetched.Position >= to {
-				return nil
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-}

@@ -180,7 +180,7 @@ func (f *Fetcher) findLeaders() {
 		}
 		var err error
 		f.each(lost, func(c *Cursor) {
-			if f.cluster.cached(c.partition.Topic) == nil {
+			if f.cluster.Known(c.partition.Topic) == nil {
 				f.fail(c, startOver("reading "+c.partition.String(), kerr.UnknownTopicOrPartition))
 			} else if f.route(c); c.leader == noLeader {
 				err = fmt.Errorf("%s: %w", c.partition, shortCode{kerr.LeaderNotAvailable})

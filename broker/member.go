@@ -21,8 +21,8 @@ import (
 type Subscription struct {
 	Group  string
 	Topics []string
-	// Pattern, if set, also subscribes to the topics that it matches and Exclude does not.
-	Pattern, Exclude string
+	// Pattern, if set, also subscribes to the topics that it matches.
+	Pattern string
 	Identity         Identity
 	Plan             Planner
 }
@@ -87,7 +87,7 @@ func (c *Cluster) Join(ctx context.Context, s Subscription, owner Owner) (*Membe
 		for _, topic := range s.Topics {
 			topics = append(topics, "^"+regexp.QuoteMeta(topic)+"$")
 		}
-		options = append(options, kgo.ConsumeRegex(), kgo.ConsumeExcludeTopics(s.Exclude))
+		options = append(options, kgo.ConsumeRegex())
 	}
 	var err error
 	m.client, err = c.newClient(append(options, kgo.ConsumeTopics(topics...))...)
@@ -99,7 +99,8 @@ func (c *Cluster) Join(ctx context.Context, s Subscription, owner Owner) (*Membe
 
 // discardNotices drains the errors that the client queues for a poller, since groupErrors has them too.
 func (m *Member) discardNotices() {
-	for !m.client.PollFetches(context.Background()).IsClientClosed() { //nolint:revive // polling is the work
+	for !m.client.PollFetches(context.Background()).IsClientClosed() {
+		continue
 	}
 }
 

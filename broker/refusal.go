@@ -13,10 +13,8 @@ import (
 // A Refusal is a broker's verdict on the content of a batch. Sending the same records again is no use.
 type Refusal struct {
 	Topic string
-	// TooLarge is the batch's size before compression, if its size was the fault.
-	TooLarge int
-	// Batched is how many records the batch had.
-	Batched int
+	// TooLarge tells that the batch's size was the fault. The topic's MaxBytes is lower from now on.
+	TooLarge bool
 	// Culprits are the records that the broker named.
 	Culprits []record.Message
 
@@ -33,10 +31,11 @@ func (p *Producer) refusal(q *queue, answer kmsg.ProduceResponseTopicPartition) 
 		return nil
 	}
 	b := q.head()
-	refusal := &Refusal{Topic: q.partition.Topic, Batched: int(b.records), cause: shortCode{kerr.TypedErrorForCode(answer.ErrorCode)}}
+	refusal := &Refusal{Topic: q.partition.Topic, cause: shortCode{kerr.TypedErrorForCode(answer.ErrorCode)}}
 	switch {
 	case errors.Is(code, kerr.MessageTooLarge), errors.Is(code, kerr.RecordListTooLarge):
-		refusal.TooLarge = batchHeaderSize + b.rawSize
+		refusal.TooLarge = true
+		p.cluster.lowerLimit(q.partition.Topic, b)
 	case errors.Is(code, kerr.InvalidRecord), errors.Is(code, kerr.InvalidTimestamp):
 		refusal.Culprits = culprits(b, answer.ErrorRecords)
 	default:
@@ -44,6 +43,16 @@ func (p *Producer) refusal(q *queue, answer kmsg.ProduceResponseTopicPartition) 
 	}
 	p.cluster.forget(q.partition.Topic) // its settings have probably changed
 	return refusal
+}
+
+func (c *Cluster) lowerLimit(topic string, refused *batch) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// A lone record may only be too large. Several come down a step at a time, so that the limit stays close to the true one.
+	c.limits[topic] = batchHeaderSize + refused.rawSize - 1
+	if refused.records > 1 {
+		c.limits[topic] -= refused.rawSize / 8
+	}
 }
 
 func culprits(b *batch, named []kmsg.ProduceResponseTopicPartitionErrorRecord) (found []record.Message) {

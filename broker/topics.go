@@ -26,6 +26,7 @@ type Topic struct {
 	Partitions int32
 	// MaxBytes is the largest batch that the topic accepts.
 	MaxBytes  int
+	CleanupPolicy string
 	Compacted bool
 
 	id      [16]byte
@@ -52,16 +53,21 @@ type knownTopic struct {
 
 // Topic returns a topic as it was at most a few seconds ago, or nil if it does not exist.
 func (c *Cluster) Topic(ctx context.Context, name string) (*Topic, error) {
-	if t := c.cached(name); t != nil {
+	if t := c.Known(name); t != nil {
 		return t, nil
 	}
-	return c.FreshTopic(ctx, name)
+	topics, err := c.FreshTopics(ctx, name)
+	return topics[0], err
 }
 
-// FreshTopic is Topic without the cache.
-func (c *Cluster) FreshTopic(ctx context.Context, name string) (*Topic, error) {
-	err := ask(ctx, "describing topic "+name, func() error { return c.load(ctx, true, name) })
-	return c.cached(name), err
+// FreshTopics is Topic without the cache, for one or more names.
+func (c *Cluster) FreshTopics(ctx context.Context, names ...string) ([]*Topic, error) {
+	err := ask(ctx, "describing topic "+strings.Join(names[:min(len(names), 5)], ", "), func() error { return c.load(ctx, true, names...) })
+	topics := make([]*Topic, len(names))
+	for i, name := range names {
+		topics[i] = c.Known(name)
+	}
+	return topics, err
 }
 
 // TopicNames lists the topics that may be described, other than Kafka's own.
@@ -82,7 +88,8 @@ func (c *Cluster) TopicNames(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-func (c *Cluster) cached(name string) *Topic {
+// Known is Topic without asking: it returns nil if the topic is not in the cache.
+func (c *Cluster) Known(name string) *Topic {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known := c.topics[name]
@@ -95,7 +102,7 @@ func (c *Cluster) cached(name string) *Topic {
 
 // leader returns the broker that leads p, as far as is known, and the id of p's topic.
 func (c *Cluster) leader(p Partition) (node int32, topicID [16]byte) {
-	t := c.cached(p.Topic)
+	t := c.Known(p.Topic)
 	if t == nil || int(p.Number) >= len(t.leaders) {
 		return noLeader, topicID
 	}
@@ -132,8 +139,8 @@ func (c *Cluster) load(ctx context.Context, settings bool, names ...string) erro
 			return err
 		}
 		t := describedTopic(d)
-		if old := c.cached(t.Name); old != nil && !settings {
-			t.MaxBytes, t.Compacted = old.MaxBytes, old.Compacted
+		if old := c.Known(t.Name); old != nil && !settings {
+			t.MaxBytes, t.CleanupPolicy, t.Compacted = old.MaxBytes, old.CleanupPolicy, old.Compacted
 		} else {
 			unread = append(unread, t.Name)
 		}
@@ -151,6 +158,9 @@ func (c *Cluster) load(ctx context.Context, settings bool, names ...string) erro
 		}
 	}
 	for name, t := range found {
+		if limit, learnt := c.limits[name]; learnt && t.CleanupPolicy == "" {
+			t.MaxBytes = limit
+		}
 		c.topics[name] = &knownTopic{Topic: t}
 	}
 	return nil
@@ -201,7 +211,7 @@ func (t *Topic) apply(setting string, value *string) {
 	switch {
 	case value == nil:
 	case setting == cleanupSetting:
-		t.Compacted = strings.Contains(*value, "compact")
+		t.CleanupPolicy, t.Compacted = *value, strings.Contains(*value, "compact")
 	case setting == maxBytesSetting:
 		if n, err := strconv.Atoi(*value); err == nil {
 			t.MaxBytes = n

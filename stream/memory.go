@@ -1,0 +1,37 @@
+package stream
+
+import (
+	"os"
+	"runtime/debug"
+
+	"partitioner/config"
+)
+
+// A budget is one pipeline's share of the memory setting, in bytes. What it does not
+// hand out is left to a job's state, the runtime and garbage that awaits collection.
+type budget struct {
+	total int
+	// fetch is what may wait unread, compressed. chunk is what one transaction may carry; another fills meanwhile.
+	fetch, chunk int
+	// batch is the most that one fetched batch may expand to.
+	batch   int
+	workers int
+}
+
+func budgetOf(file *config.File) budget {
+	total := int(file.Memory) / len(file.Pipelines)
+	return budget{
+		total:   total,
+		fetch:   max(min(total/16, 32<<20), 256<<10),
+		chunk:   max(total/32, 256<<10),
+		batch:   min(max(int(file.Memory)/4, 72<<20), 1<<30),
+		workers: max(total/(16<<20), 1),
+	}
+}
+
+// limitHeap makes the collector work harder as the heap nears the budget.
+func limitHeap(memory config.Size) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(memory) * 9 / 10)
+	}
+}
