@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,17 +20,19 @@ type TopicSpec struct {
 	Settings    map[string]string
 }
 
-// Create makes a topic. It is no error that another replica was quicker.
-func (c *Cluster) Create(ctx context.Context, name string, spec TopicSpec) (*Topic, error) {
-	settings := map[string]*string{}
-	for key, value := range spec.Settings {
+func (s TopicSpec) forAdmin() (replication int16, settings map[string]*string) {
+	settings = map[string]*string{}
+	for key, value := range s.Settings {
 		settings[key] = &value
 	}
-	if spec.Replication == 0 {
-		spec.Replication = -1
-	}
+	return cmp.Or(s.Replication, -1), settings
+}
+
+// Create makes a topic. It is no error that another replica was quicker.
+func (c *Cluster) Create(ctx context.Context, name string, spec TopicSpec) (*Topic, error) {
+	replication, settings := spec.forAdmin()
 	err := ask(ctx, "creating topic "+name, func() error {
-		created, err := c.admin.CreateTopic(ctx, spec.Partitions, spec.Replication, settings, name)
+		created, err := c.admin.CreateTopic(ctx, spec.Partitions, replication, settings, name)
 		if errors.Is(err, kerr.TopicAlreadyExists) {
 			return c.loadExisting(ctx, name)
 		}

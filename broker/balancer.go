@@ -17,8 +17,8 @@ type Identity struct {
 	// Nodes is the static map as this replica has it, or nil if it has none.
 	Nodes map[string][]int32 `json:"nodes,omitempty"`
 	// Together asks for partition N of all topics, other than those in Alone, to have one owner.
-	Together bool `json:"together,omitempty"`
-	Alone []string `json:"alone,omitempty"`
+	Together bool     `json:"together,omitempty"`
+	Alone    []string `json:"alone,omitempty"`
 	// Since is when the replica joined, in milliseconds.
 	Since           int64  `json:"since"`
 	TransactionalID string `json:"transactional_id"`

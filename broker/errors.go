@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -13,6 +14,9 @@ import (
 
 // ErrStartOver marks a fault that is mended by rebuilding from committed offsets.
 var ErrStartOver = errors.New("starting over from committed offsets")
+
+// ErrDenied marks a missing ACL.
+var ErrDenied = errors.New("permission denied")
 
 // outageName is what operators are told that the pipeline waits for.
 const outageName = "Kafka"
@@ -52,6 +56,10 @@ type shortCode struct{ code *kerr.Error }
 
 func (s shortCode) Error() string { return s.code.Message }
 func (s shortCode) Unwrap() error { return s.code }
+
+func (s shortCode) Is(target error) bool {
+	return target == ErrDenied && strings.HasSuffix(s.code.Message, "_AUTHORIZATION_FAILED")
+}
 
 // passing reports whether the same request may succeed later.
 func passing(err error) bool {

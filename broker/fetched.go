@@ -158,4 +158,3 @@ func (p *bufferPool) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte
 }
 
 func (p *bufferPool) PutDecompressBytes(buffer []byte) { p.pool.Put(&buffer) }
-

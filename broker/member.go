@@ -22,9 +22,9 @@ type Subscription struct {
 	Group  string
 	Topics []string
 	// Pattern, if set, also subscribes to the topics that it matches.
-	Pattern string
-	Identity         Identity
-	Plan             Planner
+	Pattern  string
+	Identity Identity
+	Plan     Planner
 }
 
 // An Owner works on the partitions that a member is given. Its methods are called one at a time.
@@ -67,11 +67,13 @@ func (l *Lease) generation() (generation int32, held bool) {
 
 const idSuffixBytes = 8
 
+func transactionalID(group string, suffix []byte) string { return group + "-" + hex.EncodeToString(suffix) }
+
 // Join enters a group, in the background.
 func (c *Cluster) Join(ctx context.Context, s Subscription, owner Owner) (*Member, error) {
 	suffix := make([]byte, idSuffixBytes)
 	_, _ = rand.Read(suffix) // never fails
-	m := &Member{ctx: ctx, cluster: c, owner: owner, group: s.Group, id: s.Group + "-" + hex.EncodeToString(suffix), held: map[Partition]bool{}}
+	m := &Member{ctx: ctx, cluster: c, owner: owner, group: s.Group, id: transactionalID(s.Group, suffix), held: map[Partition]bool{}}
 	s.Identity.TransactionalID, s.Identity.Since = m.id, time.Now().UnixMilli()
 	options := []kgo.Opt{
 		kgo.ConsumerGroup(s.Group), kgo.Balancers(&balancer{s.Identity, s.Plan}), kgo.DisableAutoCommit(),

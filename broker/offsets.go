@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -28,6 +29,8 @@ type Moment int64
 const (
 	LogEnd   Moment = -1 // the high watermark, which open transactions do not hold back
 	LogStart Moment = -2
+	// StableEnd is as far as a read-committed reader gets now.
+	StableEnd Moment = math.MinInt64
 )
 
 // At picks the first record at or after t, or the log's end if there is none.
@@ -40,6 +43,9 @@ func (c *Cluster) List(ctx context.Context, moment Moment, partitions []Partitio
 		return offsets, nil
 	}
 	req := kmsg.NewPtrListOffsetsRequest()
+	if moment == StableEnd {
+		moment, req.IsolationLevel = LogEnd, 1
+	}
 	for topic, numbers := range byTopic(partitions) {
 		asked := kmsg.ListOffsetsRequestTopic{Topic: topic}
 		for _, number := range numbers {

@@ -25,9 +25,9 @@ type Topic struct {
 	Name       string
 	Partitions int32
 	// MaxBytes is the largest batch that the topic accepts.
-	MaxBytes  int
+	MaxBytes      int
 	CleanupPolicy string
-	Compacted bool
+	Compacted     bool
 
 	id      [16]byte
 	leaders []int32 // empty for a topic that was only just created

@@ -17,7 +17,7 @@ type sources struct {
 	names   []string
 	pattern *regexp.Regexp
 	// own are the pipeline's topics and its groups, which a pattern must not take in.
-	own      []string
+	own []string
 }
 
 var errNoSource = errors.New("does not exist")

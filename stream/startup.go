@@ -3,7 +3,6 @@ package stream
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -19,7 +18,7 @@ func (p *pipeline) join(ctx context.Context) (*broker.Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := fitsMap(p.nodes, topics); err != nil {
+	if err := p.checkMaps(ctx, topics); err != nil {
 		return nil, err
 	}
 	if err := p.checkSchemas(ctx, topics); err != nil {
@@ -82,16 +81,22 @@ func (p *pipeline) checkSchemas(ctx context.Context, topics []*broker.Topic) err
 	return nil
 }
 
-func fitsMap(nodes config.NodeMap, topics []*broker.Topic) error {
-	for _, topic := range topics {
-		if nodes != nil && topic.Partitions != nodes.Partitions() {
-			var problems config.Problems
-			problems.Errorf(nodes[0].Pos, fmt.Sprintf("give each of the partitions 0 to %d to one node", topic.Partitions-1),
-				"from.nodes maps %d partitions, but topic %s has %d", nodes.Partitions(), topic.Name, topic.Partitions)
-			return problems
+// checkMaps refuses static maps that do not fit their topics.
+func (p *pipeline) checkMaps(ctx context.Context, sources []*broker.Topic) error {
+	problems := mapProblems(p.nodes, sources)
+	for _, to := range p.config.To {
+		if to.Nodes == nil {
+			continue
+		}
+		if name, fixed := to.Topic.Constant(); fixed {
+			topic, err := p.cluster.Topic(ctx, name)
+			if err != nil {
+				return err
+			}
+			problems = append(problems, destinationMapProblems(to, topic)...)
 		}
 	}
-	return nil
+	return problems.Err()
 }
 
 // seed commits from.start for every partition at the very first start, so that it is
@@ -141,7 +146,6 @@ func (p *pipeline) awaitEnd(ctx context.Context) {
 	}
 	p.halt(err)
 }
-
 
 func (p *pipeline) reachedEnd(ctx context.Context, partitions []broker.Partition, starts map[broker.Partition]int64) (bool, error) {
 	committed, err := p.cluster.AllCommitted(ctx, p.group)

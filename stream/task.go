@@ -32,7 +32,7 @@ type task struct {
 	// pending is how many joins wait for a response, for reports.
 	pending atomic.Int64
 
-	opened atomic.Bool
+	opened      atomic.Bool
 	releasing   bool
 	finished    bool
 	touched     bool // has work that is not sealed

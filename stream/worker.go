@@ -9,7 +9,6 @@ import (
 	"partitioner/topology"
 )
 
-
 // A worker runs some of a session's tasks on one goroutine. Their outputs share its
 // outbox, which it seals into a chunk while the chunk before is being committed.
 type worker struct {
@@ -23,7 +22,7 @@ type worker struct {
 	touched         []*task
 	message         record.Message
 	sinceClock      int
-	originals originals
+	originals       originals
 
 	due      time.Time // of the next tick and seal
 	overdue  bool      // a seal waits for the commit before it
@@ -35,7 +34,6 @@ type worker struct {
 	mail     []func() error
 	doorbell chan struct{}
 }
-
 
 func newWorker(s *session) *worker {
 	w := &worker{session: s, steps: s.pipeline.topology.NewWorker(), returned: make(chan *chunk, 1), doorbell: make(chan struct{}, 1)}
@@ -219,4 +217,3 @@ func (t *task) close() {
 		close(t.closed)
 	}
 }
-
