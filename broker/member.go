@@ -67,7 +67,9 @@ func (l *Lease) generation() (generation int32, held bool) {
 
 const idSuffixBytes = 8
 
-func transactionalID(group string, suffix []byte) string { return group + "-" + hex.EncodeToString(suffix) }
+func transactionalID(group string, suffix []byte) string {
+	return group + "-" + hex.EncodeToString(suffix)
+}
 
 // Join enters a group, in the background.
 func (c *Cluster) Join(ctx context.Context, s Subscription, owner Owner) (*Member, error) {
