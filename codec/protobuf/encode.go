@@ -1,0 +1,295 @@
+package protobuf
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"partitioner/internal/exact"
+	"partitioner/record"
+)
+
+// Append encodes v. A null or missing field is left unset, and one that the message lacks is an error.
+// On an error, dst comes back as it was.
+func (m *Message) Append(dst []byte, v record.Value) ([]byte, error) {
+	w := writer{types: m.types, limit: len(dst) + record.MaxSize}
+	out := w.content(dst, m.root.message, v)
+	if w.stopped(out) {
+		slices.Reverse(w.path)
+		return dst, fmt.Errorf("cannot write Protobuf: %s %s", cmp.Or(strings.Join(w.path, ""), "the record"), w.why)
+	}
+	return out, nil
+}
+
+// A writer holds the state of one Append. After a refusal, what it has appended means nothing.
+type writer struct {
+	types *types
+	limit int
+	why   string
+	path  []string // to what was refused, from the inside out
+}
+
+func (w *writer) stopped(dst []byte) bool {
+	if len(dst) > w.limit {
+		w.why = fmt.Sprintf("would take more than %d MiB", record.MaxSize>>20)
+	}
+	return w.why != ""
+}
+
+func (w *writer) refuse(needs string, v record.Value, why exact.Misfit) {
+	switch why {
+	case exact.Fits:
+	case exact.WrongKind:
+		w.why = fmt.Sprintf("needs %s, not %v", needs, v.Kind())
+	default:
+		w.why = fmt.Sprintf("needs %s, and the %v there %s", needs, v.Kind(), why)
+	}
+}
+
+func (w *writer) within(name string) { w.path = append(w.path, fmt.Sprintf("/%.100s", name)) }
+
+// origin returns the field that v was read from with these same types, if it was.
+func (w *writer) origin(v record.Value) (f *field, at uint32) {
+	if doc := v.Document(); doc == nil || doc.Reader != record.Reader(w.types) {
+		return nil, 0
+	}
+	return w.types.fieldAt(v)
+}
+
+// content appends the fields of a message.
+func (w *writer) content(dst []byte, m *message, v record.Value) []byte {
+	if from, at := w.origin(v); from != nil && from.message == m && v.Position()&wholeFlag == 0 {
+		// Occurrences that merge mean the same when they are joined.
+		doc := v.Document()
+		for i, tape := at, entries(doc); i == at || !from.repeated && tape[i].field == from.id; i++ {
+			dst = append(dst, doc.Data[tape[i].body:tape[i].end]...)
+		}
+		return dst
+	}
+	if m.view != nil && (!v.Kind().IsNamed() || m.view.anyShape) {
+		return m.view.write(w, dst, m, v)
+	}
+	if !v.Kind().IsNamed() {
+		w.refuse(m.name, v, exact.WrongKind)
+		return dst
+	}
+	var few [16]assignment
+	base, assignments := w.assign(few[:0], m, v)
+	if w.why != "" {
+		return dst
+	}
+	return w.merge(dst, m, base, assignments)
+}
+
+// An assignment gives a field a new value, or with null clears it.
+type assignment struct {
+	field *field
+	value record.Value
+}
+
+// assign describes v as assignments, in order, to a message that was read (base) or else to an empty one.
+func (w *writer) assign(assignments []assignment, m *message, v record.Value) (base record.Value, _ []assignment) {
+	base = v
+	for beneath, _, ok := base.Patched(); ok; beneath, _, ok = base.Patched() {
+		base = beneath
+	}
+	if from, _ := w.origin(base); from == nil || from.message != m || base.Kind() != record.Record {
+		base = record.Value{}
+		for name, child, at := v.Next(0); at != 0 && w.why == ""; name, child, at = v.Next(at) {
+			if f := w.named(m, name, child); f != nil {
+				assignments = append(assignments, assignment{f, child})
+			}
+		}
+	}
+	for layer, changes, ok := v.Patched(); ok && !base.IsNull(); layer, changes, ok = layer.Patched() {
+		for _, c := range changes {
+			// The topmost layer decides.
+			child, _ := v.Child(c.Name)
+			if c.Op == record.Drop && m.byName[c.Name] == nil {
+				continue
+			}
+			if f := w.named(m, c.Name, child); f != nil && (f.name == c.Name || !child.IsNull()) {
+				assignments = append(assignments, assignment{f, child})
+			}
+		}
+	}
+	slices.SortStableFunc(assignments, func(a, b assignment) int { return a.field.rank - b.field.rank })
+	for i := 1; i < len(assignments) && base.IsNull(); i++ {
+		if f := assignments[i].field; f == assignments[i-1].field {
+			w.why = "is given twice, under its name and its JSON name"
+			w.within(f.name)
+			break
+		}
+	}
+	return base, slices.CompactFunc(assignments, func(a, b assignment) bool { return a.field == b.field })
+}
+
+// named returns the field for a name, and refuses a value that has none.
+func (w *writer) named(m *message, name string, v record.Value) *field {
+	f, ok := m.byName[name]
+	if !ok {
+		if f, ok = m.byJSON[name]; !ok && !v.IsNull() && w.why == "" {
+			w.why = "is not in " + m.name + ": remove it, or write a schema that has it"
+			w.within(name)
+		}
+	}
+	return f
+}
+
+// merge appends the assignments among the entries of base, which it copies, the unknown ones too.
+func (w *writer) merge(dst []byte, m *message, base record.Value, assignments []assignment) []byte {
+	var data []byte
+	var kept []entry
+	if !base.IsNull() {
+		doc := base.Document()
+		run := w.types.open(doc, base.Position())
+		data, kept = doc.Data, entries(doc)[run+1:entries(doc)[run].end]
+	}
+	var few [16]*field
+	chosen := append(few[:0], make([]*field, m.oneofs+1)...)
+	for _, f := range m.fields {
+		start, count := len(dst), 0
+		for count < len(kept) && kept[count].field == f.id {
+			count++
+		}
+		if len(assignments) > 0 && assignments[0].field == f {
+			dst, assignments = w.field(dst, f, assignments[0].value), assignments[1:]
+		} else {
+			dst = appendEntries(dst, data, kept[:count], f)
+		}
+		kept = kept[count:]
+		switch isSet := len(dst) > start; {
+		case w.why != "":
+		case !isSet && f.required:
+			w.why = "is required by " + m.name
+		case isSet && f.oneof > 0 && chosen[f.oneof] != nil:
+			w.why = "is in a oneof with " + chosen[f.oneof].name + ", and both are set: remove one"
+		case isSet:
+			chosen[f.oneof] = f
+		}
+		if w.stopped(dst) {
+			w.within(f.name)
+			return dst
+		}
+	}
+	return appendEntries(dst, data, kept, nil)
+}
+
+// appendEntries copies occurrences of one field, which is nil for those that are unknown.
+func appendEntries(dst, data []byte, occurrences []entry, f *field) []byte {
+	for _, e := range occurrences {
+		dst = append(dst, data[e.start&offsetMask:e.end]...)
+		if f != nil && f.wire == protowire.StartGroupType {
+			dst = protowire.AppendTag(dst, f.number, protowire.EndGroupType)
+		}
+	}
+	return dst
+}
+
+// field appends a whole field, with its tags.
+func (w *writer) field(dst []byte, f *field, v record.Value) []byte {
+	if from, at := w.origin(v); from == f && f.repeated == (v.Position()&wholeFlag != 0) && !f.isMap && (f.repeated || f.message == nil) {
+		tape := entries(v.Document())
+		end := at + 1
+		for f.repeated && tape[end].field == f.id {
+			end++
+		}
+		return appendEntries(dst, v.Document().Data, tape[at:end], f)
+	}
+	switch {
+	case v.Document() == &f.unsetIn, v.IsNull() && !w.isNullMessage(f, v):
+		return dst
+	case f.isMap:
+		return w.pairs(dst, f, v)
+	case f.repeated:
+		return w.list(dst, f, v)
+	}
+	out := w.tagged(dst, f, v)
+	if body := len(dst) + protowire.SizeTag(f.number); !f.presence && w.why == "" && isZero(out[body:]) {
+		return dst
+	}
+	return out
+}
+
+// isNullMessage reports whether a null is a google.protobuf.Value that was read as one, and so is set.
+func (w *writer) isNullMessage(f *field, v record.Value) bool {
+	from, _ := w.origin(v)
+	return from != nil && from.message == f.message && !f.repeated
+}
+
+func isZero(encoded []byte) bool {
+	return !slices.ContainsFunc(encoded, func(b byte) bool { return b != 0 })
+}
+
+// tagged appends one value of a field, after its tag.
+func (w *writer) tagged(dst []byte, f *field, v record.Value) []byte {
+	dst = protowire.AppendTag(dst, f.number, f.wire)
+	switch {
+	case f.message == nil:
+		return w.scalar(dst, f, v)
+	case f.wire == protowire.StartGroupType:
+		return protowire.AppendTag(w.content(dst, f.message, v), f.number, protowire.EndGroupType)
+	default:
+		return setLength(w.content(append(dst, 0), f.message, v), len(dst))
+	}
+}
+
+func (w *writer) scalar(dst []byte, f *field, v record.Value) []byte {
+	dst, why := f.appendScalar(dst, v)
+	if why != exact.Fits {
+		w.refuse(cmp.Or(f.schema.Name, f.kind.String()), v, why)
+	}
+	return dst
+}
+
+const anyEntry = "[*]" // a map's keys are data, which an error must not quote
+
+func (w *writer) list(dst []byte, f *field, v record.Value) []byte {
+	if v.Kind() != record.List {
+		w.refuse("list", v, exact.WrongKind)
+		return dst
+	}
+	lengthAt := 0
+	for _, child, at := v.Next(0); at != 0; _, child, at = v.Next(at) {
+		if f.packed && lengthAt == 0 {
+			dst = append(protowire.AppendTag(dst, f.number, protowire.BytesType), 0)
+			lengthAt = len(dst) - 1
+		}
+		if f.packed {
+			dst = w.scalar(dst, f, child)
+		} else {
+			dst = w.tagged(dst, f, child)
+		}
+		if w.stopped(dst) {
+			w.path = append(w.path, anyEntry)
+			return dst
+		}
+	}
+	if lengthAt == 0 {
+		return dst
+	}
+	return setLength(dst, lengthAt)
+}
+
+func (w *writer) pairs(dst []byte, f *field, v record.Value) []byte {
+	if !v.Kind().IsNamed() {
+		w.refuse("map", v, exact.WrongKind)
+		return dst
+	}
+	for name, child, at := v.Next(0); at != 0; name, child, at = v.Next(at) {
+		dst = protowire.AppendTag(dst, f.number, protowire.BytesType)
+		pair := w.tagged(append(dst, 0), f.message.fields[0], record.StringValue(name))
+		if w.why != "" {
+			w.why = "has a key that " + w.why
+			return dst
+		}
+		if dst = setLength(w.tagged(pair, f.message.fields[1], child), len(dst)); w.stopped(dst) {
+			w.path = append(w.path, anyEntry)
+			break
+		}
+	}
+	return dst
+}
