@@ -55,6 +55,8 @@ const (
 	Days
 )
 
+const secondsPerDay = 24 * 60 * 60
+
 // Time returns the instant that is n units after the epoch, in UTC.
 func (u Unit) Time(n int64) time.Time {
 	switch u {
@@ -65,7 +67,7 @@ func (u Unit) Time(n int64) time.Time {
 	case Seconds:
 		return time.Unix(n, 0).UTC()
 	case Days:
-		return time.Unix(n*24*60*60, 0).UTC()
+		return time.Unix(n*secondsPerDay, 0).UTC()
 	default:
 		return time.UnixMilli(n).UTC()
 	}

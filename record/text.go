@@ -23,12 +23,18 @@ func (v Value) AppendText(dst []byte) []byte {
 	case Bytes:
 		return base64.StdEncoding.AppendEncode(dst, v.Bytes())
 	case Date:
-		return v.Time().AppendFormat(dst, time.DateOnly)
+		return appendDate(dst, v.Time())
 	case Time:
-		return appendClock(dst, v.Time())
+		// MySQL's TIME, as Debezium sends it, may be negative or last many days.
+		t := v.Time()
+		if v.num < 0 && v.num != math.MinInt64 {
+			dst, t = append(dst, '-'), v.Unit().Time(-v.num)
+		}
+		return appendClock(dst, uint64(t.Unix()), t.Nanosecond())
 	case Timestamp:
 		t := v.Time()
-		dst = appendClock(append(t.AppendFormat(dst, time.DateOnly), 'T'), t)
+		seconds := (t.Unix()%secondsPerDay + secondsPerDay) % secondsPerDay
+		dst = appendClock(append(appendDate(dst, t), 'T'), uint64(seconds), t.Nanosecond())
 		if v.IsLocal() {
 			return dst
 		}
@@ -58,16 +64,35 @@ func (v Value) appendFraction(dst []byte) []byte {
 	}
 }
 
-// appendClock writes the fraction in groups of three digits, as java.time does.
-func appendClock(dst []byte, t time.Time) []byte {
-	switch nanos := t.Nanosecond(); {
-	case nanos == 0:
-		return t.AppendFormat(dst, time.TimeOnly)
-	case nanos%1e6 == 0:
-		return t.AppendFormat(dst, time.TimeOnly+".000")
-	case nanos%1e3 == 0:
-		return t.AppendFormat(dst, time.TimeOnly+".000000")
-	default:
-		return t.AppendFormat(dst, time.TimeOnly+".000000000")
+func appendDate(dst []byte, t time.Time) []byte {
+	year, month, day := t.Date()
+	if year < 0 {
+		dst, year = append(dst, '-'), -year
+	} else if year > 9999 {
+		dst = append(dst, '+')
 	}
+	dst = appendPair(appendPair(dst, uint64(year/100)), uint64(year%100))
+	return appendPair(append(appendPair(append(dst, '-'), uint64(month)), '-'), uint64(day))
+}
+
+// appendClock writes the fraction in groups of three digits, as java.time does.
+func appendClock(dst []byte, seconds uint64, nanos int) []byte {
+	dst = append(appendPair(dst, seconds/3600), ':')
+	dst = appendPair(append(appendPair(dst, seconds/60%60), ':'), seconds%60)
+	if nanos != 0 {
+		dst = append(dst, '.')
+	}
+	for ; nanos != 0; nanos = nanos % 1e6 * 1e3 {
+		group := nanos / 1e6
+		dst = appendPair(append(dst, '0'+byte(group/100)), uint64(group%100))
+	}
+	return dst
+}
+
+// appendPair writes at least two digits.
+func appendPair(dst []byte, n uint64) []byte {
+	if n > 99 {
+		return strconv.AppendUint(dst, n, 10)
+	}
+	return append(dst, '0'+byte(n/10), '0'+byte(n%10))
 }

@@ -105,6 +105,11 @@ type node struct {
 
 const maxScanned = 12
 
+// takesBytes reports whether it is certain that a value is at least a byte long.
+func (n *node) takesBytes() bool {
+	return n.wire != wireNull && n.wire != wireRecord && n.wire != wireFixed
+}
+
 // field returns the index of the named field, or -1.
 func (n *node) field(name string) int {
 	if n.index == nil {

@@ -29,9 +29,7 @@ func temporalCount(n *node, v record.Value) (int64, misfit) {
 	}
 	t, ok := parseTime(v.Str(), n.kind)
 	if !ok {
-		// Digits in a cell may be a count since the epoch. As a date or a time,
-		// they are more likely 20240301 or 1730, which would be silently misread.
-		if count, why := wholeNumberOf(v); why == fits && n.kind == record.Timestamp && len(v.Str()) > len("20060102") {
+		if count, why := wholeNumberOf(v); why == fits && n.kind == record.Timestamp && isEpochCount(v.Str()) {
 			return count, fits
 		}
 		return 0, "is not in ISO-8601 form, or does not exist"
@@ -40,6 +38,11 @@ func temporalCount(n *node, v record.Value) (int64, misfit) {
 		return 0, "has a zone offset, which would be lost"
 	}
 	return countOf(t, n.unit)
+}
+
+// isEpochCount tells a count in a cell from digits such as 20240301093000, which would be silently misread.
+func isEpochCount(digits string) bool {
+	return len(digits) != len("20060102") && len(digits) != len("20060102150405")
 }
 
 // Parsing takes any fraction after the seconds. Text that names no zone is in UTC.

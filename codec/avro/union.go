@@ -1,6 +1,11 @@
 package avro
 
-import "partitioner/record"
+import (
+	"slices"
+	"time"
+
+	"partitioner/record"
+)
 
 // How well a branch suits a value, best first.
 const (
@@ -21,7 +26,7 @@ const (
 // union writes v as the branch that it was read with, or else as the most suitable that can hold it.
 func (w *writer) union(dst []byte, n *node, v record.Value) []byte {
 	switch {
-	case v.IsNull() && n.nullBranch >= 0:
+	case n.nullBranch >= 0 && (v.IsNull() || isEmptyCell(v) && !n.holdsText()):
 		return appendLong(dst, int64(n.nullBranch))
 	case n.soleBranch >= 0:
 		return w.value(appendLong(dst, int64(n.soleBranch)), n.members[n.soleBranch], v)
@@ -53,6 +58,17 @@ func (w *writer) union(dst []byte, n *node, v record.Value) []byte {
 	return dst
 }
 
+// isEmptyCell reports whether v is empty text that was not read from a format that has a null of its own.
+func isEmptyCell(v record.Value) bool {
+	return v.Kind() == record.String && v.Str() == "" && v.Document() == nil
+}
+
+func (n *node) holdsText() bool {
+	return slices.ContainsFunc(n.members, func(branch *node) bool {
+		return branch.wire == wireString && branch.kind == record.String || branch.kind == record.Bytes
+	})
+}
+
 func suitability(branch *node, v record.Value, readWith *record.Schema) int {
 	s, kind := branch.schema, v.Kind()
 	switch {
@@ -65,7 +81,8 @@ func suitability(branch *node, v record.Value, readWith *record.Schema) int {
 	case kind == s.Kind:
 		return sameKind
 	case kind.IsNumber() && s.Kind.IsNumber(), kind.IsNamed() && s.Kind.IsNamed(),
-		kind.IsTemporal() && s.Kind.IsTemporal(), kind.IsNumber() && s.Kind.IsTemporal():
+		kind.IsTemporal() && s.Kind.IsTemporal(), kind.IsNumber() && s.Kind.IsTemporal(),
+		kind == record.String && s.Kind == record.Date && len(v.Str()) == len(time.DateOnly):
 		return akin
 	case kind.IsScalar() && s.Kind.IsScalar():
 		return convertible

@@ -224,6 +224,9 @@ func (w *walker) blocks(n *node, i int) int {
 			break
 		}
 		first, claimed := len(w.tape), int(min(uint64(count), maxValues))
+		if claimed > len(w.data)-items && n.members[0].takesBytes() {
+			return w.fail(i, "a block claims more items than there are bytes left")
+		}
 		w.tape[last+linkWord] = uint32(first)
 		if i = w.run(n.members, claimed, items); i == failed {
 			return failed
