@@ -1,0 +1,214 @@
+package recordpath
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"partitioner/record"
+)
+
+// asNumber returns a number as it is, a date as epoch milliseconds, and text as the number that it spells.
+func asNumber(v record.Value) (record.Value, bool) {
+	switch kind := v.Kind(); {
+	case kind.IsNumber():
+		return v, true
+	case kind.IsTemporal():
+		return record.IntValue(v.Time().UnixMilli()), true
+	case kind == record.String:
+		return parseNumber(v.Str())
+	default:
+		return record.Value{}, false
+	}
+}
+
+func parseNumber(text string) (record.Value, bool) {
+	unsigned := text
+	if text != "" && (text[0] == '-' || text[0] == '+') {
+		unsigned = text[1:]
+	}
+	isWhole := true
+	for _, c := range []byte(unsigned) {
+		if c < '0' || c > '9' {
+			isWhole = false
+			// strconv also reads hex, underscores and "inf", which Java does not.
+			if strings.IndexByte(".eE+-", c) < 0 && unsigned != "NaN" && unsigned != "Infinity" {
+				return record.Value{}, false
+			}
+		}
+	}
+	if isWhole {
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return record.IntValue(n), true
+		}
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	return record.DoubleValue(f), err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// shortestFloat reads a Float as it prints, so that one holding 0.1 equals 0.1.
+func shortestFloat(n record.Value) float64 {
+	f := n.Float()
+	if n.Kind() == record.Float {
+		var buffer [32]byte
+		f, _ = strconv.ParseFloat(string(strconv.AppendFloat(buffer[:0], f, 'e', -1, 32)), 64)
+	}
+	return f
+}
+
+// compareDecimals orders two numerals exactly, in linear time whatever their exponents. It overwrites both.
+func compareDecimals(a, b []byte) int {
+	signA, digitsA, pointA := splitDecimal(a)
+	signB, digitsB, pointB := splitDecimal(b)
+	if signA != signB {
+		return cmp.Compare(signA, signB)
+	}
+	return signA * cmp.Or(cmp.Compare(pointA, pointB), bytes.Compare(digitsA, digitsB))
+}
+
+// splitDecimal returns the parts of sign × 0.digits × 10^point.
+func splitDecimal(text []byte) (sign int, digits []byte, point int64) {
+	sign = 1
+	if text[0] == '-' {
+		sign = -1
+	}
+	if e := max(bytes.IndexByte(text, 'e'), bytes.IndexByte(text, 'E')); e >= 0 {
+		point, _ = strconv.ParseInt(string(text[e+1:]), 10, 62) // out of range saturates
+		text = text[:e]
+	}
+	whole, fraction, _ := bytes.Cut(bytes.TrimLeft(text, "+-"), []byte("."))
+	digits = bytes.TrimLeft(append(whole, fraction...), "0")
+	point += int64(len(digits) - len(fraction))
+	if digits = bytes.TrimRight(digits, "0"); len(digits) == 0 {
+		return 0, nil, 0
+	}
+	return sign, digits, point
+}
+
+// asIndex reads a position or a length. A fraction is dropped, and text must be a whole number.
+func asIndex(v record.Value) (int, bool) {
+	n, ok := asNumber(v)
+	if !ok || v.Kind().IsTemporal() || v.Kind() == record.String && n.Kind() != record.Int || math.IsNaN(n.Float()) {
+		return 0, false
+	}
+	return int(min(max(n.Float(), math.MinInt32), math.MaxInt32)), true
+}
+
+// operand returns the first value of an argument as a number, or null.
+func (c *call) operand(s *Scope, arg int) (record.Value, error) {
+	v, found, err := s.first(c.args[arg])
+	switch {
+	case err != nil:
+		return v, err
+	case !found:
+		return v, c.errorIn(arg, "%s() needs a number, and this selects nothing", c.name)
+	case v.IsNull():
+		return v, nil
+	}
+	n, ok := asNumber(v)
+	if !ok {
+		return n, c.errorIn(arg, "%s() cannot read this %s as a number", c.name, v.Kind())
+	}
+	return n, nil
+}
+
+type toNumber struct{ *call }
+
+func (t toNumber) eval(s *Scope) error {
+	n, err := t.operand(s, 0)
+	if err != nil {
+		return err
+	}
+	return t.give(s, n)
+}
+
+func (t toNumber) check(c *checker) shape {
+	return shape{schema: mapChoices(t.args[0].check(c).schema, numberType)}
+}
+
+// numberType is the type of what asNumber gives.
+func numberType(s *record.Schema) *record.Schema {
+	switch {
+	case s.Kind.IsNumber() || s.Kind == record.Null:
+		return s
+	case s.Kind.IsTemporal():
+		return primitives[record.Int]
+	default:
+		return wholeOrDouble
+	}
+}
+
+// An arithmetic works in 64-bit integers, which wrap, if both operands are whole, and otherwise in doubles.
+type arithmetic struct {
+	*call
+	op byte
+}
+
+func buildArithmetic(op byte) builder {
+	return func(c *call) (node, error) { return arithmetic{c, op}, nil }
+}
+
+func (a arithmetic) eval(s *Scope) error {
+	x, err := a.operand(s, 0)
+	if err != nil {
+		return err
+	}
+	y, err := a.operand(s, 1)
+	switch {
+	case err != nil || x.IsNull() || y.IsNull():
+		return err
+	case a.op == '/' && y.Float() == 0:
+		return a.errorIn(1, "divide() cannot divide by zero")
+	case x.Kind() == record.Int && y.Kind() == record.Int:
+		return a.give(s, record.IntValue(calculate(x.Int(), a.op, y.Int())))
+	default:
+		return a.give(s, record.DoubleValue(calculate(x.Float(), a.op, y.Float())))
+	}
+}
+
+func calculate[N int64 | float64](x N, op byte, y N) N {
+	switch op {
+	case '+':
+		return x + y
+	case '-':
+		return x - y
+	case '*':
+		return x * y
+	default:
+		return x / y
+	}
+}
+
+func (a arithmetic) check(c *checker) shape {
+	var result shape
+	mayBeWhole, mayBeDouble := true, false
+	for _, arg := range c.all(a.args) {
+		if arg.schema == nil {
+			arg.schema = wholeOrDouble.OrNull()
+		}
+		whole := false
+		for _, choice := range mapChoices(arg.schema, numberType).Choices() {
+			result.optional = result.optional || choice.Kind == record.Null
+			whole = whole || choice.Kind == record.Int
+			mayBeDouble = mayBeDouble || choice.Kind != record.Int && choice.Kind != record.Null
+		}
+		mayBeWhole = mayBeWhole && whole
+	}
+	switch {
+	case !mayBeWhole:
+		result.schema = primitives[record.Double]
+	case mayBeDouble:
+		result.schema = wholeOrDouble
+	default:
+		result.schema = primitives[record.Int]
+	}
+	return result
+}
+
+func wrongKind(v record.Value, want string) error {
+	return fmt.Errorf("needs %s, and the value's type is %s", want, v.Kind())
+}

@@ -1,0 +1,45 @@
+package recordpath
+
+import (
+	"partitioner/internal/javaregex"
+	"partitioner/record"
+)
+
+func regexFilter(test func(*javaregex.Regexp, string) (bool, error)) builder {
+	return func(c *call) (node, error) {
+		regex := newSetting(c, 1, "regex", javaregex.Compile)
+		if regex.err != nil {
+			return nil, regex.err
+		}
+		return newFilter(c, func(text, pattern string) (bool, error) {
+			re, err := regex.of(record.StringValue(pattern))
+			if err != nil {
+				return false, err
+			}
+			return test(re, text)
+		}), nil
+	}
+}
+
+func buildReplaceRegex(c *call) (node, error) {
+	regex := newSetting(c, 1, "regex", javaregex.Compile)
+	if regex.err != nil {
+		return nil, regex.err
+	}
+	if with, ok := c.constant(2); ok && regex.isFixed {
+		if err := regex.fixed.CheckReplacement(with); err != nil {
+			c.warn(2, "%v", err)
+		}
+	}
+	return replacing(c, func(s *Scope, text string, pattern record.Value, with string) (record.Value, error) {
+		re, err := regex.of(pattern)
+		if err != nil {
+			return record.Value{}, err
+		}
+		b, err := re.AppendReplaced(s.arena().Buffer(), text, with, record.MaxSize)
+		if err != nil {
+			return record.Value{}, err
+		}
+		return s.keep(b)
+	}), nil
+}
