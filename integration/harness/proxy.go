@@ -2,7 +2,7 @@ package harness
 
 import (
 	"context"
-	"encoding/binary"
+	encoding "encoding/binary"
 	"errors"
 	"io"
 	"net"
@@ -103,7 +103,7 @@ func (p *Proxy) serve(client net.Conn, address string) {
 		if err != nil {
 			return
 		}
-		key, version := kmsg.Key(binary.BigEndian.Uint16(request)), int16(binary.BigEndian.Uint16(request[2:]))
+		key, version := kmsg.Key(encoding.BigEndian.Uint16(request)), int16(encoding.BigEndian.Uint16(request[2:]))
 		verdict := Pass
 		if judge := p.judge.Load(); judge != nil && *judge != nil {
 			verdict = (*judge)(key)
@@ -152,7 +152,7 @@ func (p *Proxy) redirect(key kmsg.Key, version int16, frame []byte) []byte {
 
 func readFrame(conn net.Conn) ([]byte, error) {
 	var size uint32
-	if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
+	if err := encoding.Read(conn, encoding.BigEndian, &size); err != nil {
 		return nil, err
 	}
 	frame := make([]byte, size)
@@ -161,7 +161,7 @@ func readFrame(conn net.Conn) ([]byte, error) {
 }
 
 func writeFrame(conn net.Conn, frame []byte) error {
-	buffers := net.Buffers{binary.BigEndian.AppendUint32(nil, uint32(len(frame))), frame}
+	buffers := net.Buffers{encoding.BigEndian.AppendUint32(nil, uint32(len(frame))), frame}
 	_, err := buffers.WriteTo(conn)
 	return err
 }
