@@ -87,6 +87,7 @@ type node struct {
 	wire  wire
 	kind  record.Kind
 	unit  record.Unit
+	nests bool   // it is a record, an array or a map
 	label uint32 // what stands for it on a tape
 	// members are a record's fields, a union's branches, an array's item, or a map's key and value.
 	members []*node
@@ -153,6 +154,7 @@ func (g *graph) compile(s *record.Schema) *node {
 	if s == nil {
 		return n
 	}
+	n.nests = n.wire == wireRecord || n.wire == wireArray || n.wire == wireMap
 	if n.kind = s.Kind; s.Kind.IsTemporal() {
 		n.unit = temporalTypeOf(s).unit
 	}

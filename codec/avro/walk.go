@@ -78,70 +78,76 @@ func (w *walker) run(members []*node, repeat, i int) int {
 	if w.budget -= slots; w.budget < 0 {
 		return w.fail(i, "it claims more values than a message of its size may hold")
 	}
-	data, at := w.data, len(w.tape)
+	at := len(w.tape)
 	w.tape = slices.Grow(w.tape, slots*slotWords)[:at+slots*slotWords]
 	for range repeat {
-		for _, n := range members {
-			start, link := i, 0
-			if n.wire == wireUnion {
-				var branch int64
-				if branch, i = readLong(data, i); i == failed {
-					return w.fail(start, badNumber)
-				}
-				if uint64(branch) >= uint64(len(n.members)) {
-					return w.fail(start, "a union has no such branch")
-				}
-				n = n.members[branch]
-			}
-			label := n.label | uint32(i-start)
-			switch n.wire {
-			case wireNull:
-			case wireString:
-				size, content := readLong(data, i)
-				if content == failed || uint64(size) > uint64(len(data)-content) {
-					return w.fail(i, "a string's length is negative or beyond the data")
-				}
-				i = content + int(size)
-			case wireLong, wireInt:
-				var number int64
-				if number, i = readLong(data, i); i == failed || n.wire == wireInt && number != int64(int32(number)) {
-					return w.fail(start, badNumber)
-				}
-			case wireDouble:
-				i += 8
-			case wireFloat:
-				i += 4
-			default:
-				link = len(w.tape)
-				if i = w.other(n, i); i == failed {
-					return failed
+		for rest := members; len(rest) > 0; rest, at = rest[1:], at+slotWords {
+			if !rest[0].nests {
+				var done int
+				done, i = skim(w.data, i, rest, w.tape[at:])
+				if rest, at = rest[done:], at+done*slotWords; len(rest) == 0 {
+					break
 				}
 			}
-			if i > len(data) {
-				return w.fail(start, truncated)
+			if i = w.value(rest[0], at, i); i == failed {
+				return failed
 			}
-			slot := w.tape[at : at+slotWords : at+slotWords]
-			slot[0], slot[1], slot[2] = uint32(start), label, uint32(link)
-			at += slotWords
 		}
 	}
 	w.tape[at], w.tape[at+1], w.tape[at+2] = uint32(i), 0, 0
 	return i
 }
 
-func (w *walker) other(n *node, i int) int {
-	switch n.wire {
-	case wireRecord, wireArray, wireMap:
-		if w.depth++; w.depth > record.MaxDepth {
-			return w.fail(i, fmt.Sprintf("it nests more than %d levels deep", record.MaxDepth))
+// value reads any value, and fills the slot at a position.
+func (w *walker) value(n *node, at, start int) int {
+	i := start
+	if n.wire == wireUnion {
+		var branch int64
+		if branch, i = readLong(w.data, i); i == failed {
+			return w.fail(start, badNumber)
 		}
-		if n.wire == wireRecord {
-			i = w.run(n.members, 1, i)
-		} else {
-			i = w.blocks(n, i)
+		if uint64(branch) >= uint64(len(n.members)) {
+			return w.fail(start, "a union has no such branch")
 		}
-		w.depth--
+		n = n.members[branch]
+	}
+	slot := w.tape[at : at+slotWords : at+slotWords]
+	slot[0], slot[labelWord], slot[linkWord] = uint32(start), n.label|uint32(i-start), uint32(len(w.tape))
+	if !n.nests {
+		if i = w.scalar(n, i); i > len(w.data) {
+			return w.fail(start, truncated)
+		}
 		return i
+	}
+	if w.depth++; w.depth > record.MaxDepth {
+		return w.fail(i, tooDeep)
+	}
+	if n.wire == wireRecord {
+		i = w.run(n.members, 1, i)
+	} else {
+		i = w.blocks(n, i)
+	}
+	w.depth--
+	return i
+}
+
+var tooDeep = fmt.Sprintf("it nests more than %d levels deep", record.MaxDepth)
+
+// scalar may return an end that is beyond the data.
+func (w *walker) scalar(n *node, i int) int {
+	switch n.wire {
+	case wireNull:
+		return i
+	case wireFloat:
+		return i + 4
+	case wireDouble:
+		return i + 8
+	case wireInt, wireLong:
+		number, end := readLong(w.data, i)
+		if end == failed || n.wire == wireInt && number != int64(int32(number)) {
+			return w.fail(i, badNumber)
+		}
+		return end
 	case wireBool:
 		if i < len(w.data) && w.data[i] > 1 {
 			return w.fail(i, "a boolean is neither 0 nor 1")

@@ -114,7 +114,7 @@ func (p *parser) value(i int, mark uint32) int {
 	var token uint32
 	switch peek(p.data, i) {
 	case '"':
-		if end, token = plainEnd(p.data, i+1), plainToken; peek(p.data, end) == '"' {
+		if end, token = skipPlain(p.data, i+1), plainToken; peek(p.data, end) == '"' {
 			end++
 		} else {
 			end, token = p.restOfString(end)
@@ -159,22 +159,33 @@ func (p *parser) number(i int) (end int, token uint32) {
 	if data[i] == '-' {
 		i++
 	}
-	end, token = digitsEnd(data, i), integerToken
-	if end > i+1 && data[i] == '0' {
+	switch end = digitsEnd(data, i); {
+	case end == i:
+		return p.fail(i, noDigit), 0
+	case end > i+1 && data[i] == '0':
 		return p.fail(i, "a number has a leading zero"), 0
 	}
-	if end > i && peek(data, end) == '.' {
-		i = end + 1
-		end, token = digitsEnd(data, i), fractionToken
+	return p.restOfNumber(end)
+}
+
+const noDigit = "expected a digit"
+
+// restOfNumber reads the fraction and the exponent, if there are any.
+func (p *parser) restOfNumber(i int) (end int, token uint32) {
+	data := p.data
+	end, token = i, integerToken
+	if peek(data, i) == '.' {
+		if end, token = digitsEnd(data, i+1), fractionToken; end == i+1 {
+			return p.fail(end, noDigit), 0
+		}
 	}
-	if end > i && peek(data, end)|0x20 == 'e' {
+	if peek(data, end)|0x20 == 'e' {
 		if i = end + 1; peek(data, i) == '+' || peek(data, i) == '-' {
 			i++
 		}
-		end, token = digitsEnd(data, i), fractionToken
-	}
-	if end == i {
-		return p.fail(i, "expected a digit"), 0
+		if end, token = digitsEnd(data, i), fractionToken; end == i {
+			return p.fail(end, noDigit), 0
+		}
 	}
 	return end, token
 }
@@ -241,7 +252,7 @@ func (p *parser) object(i int, mark uint32) int {
 				return p.fail(i, "expected a name in double quotes")
 			}
 		}
-		end, token := plainEnd(data, i+1), uint32(plainToken)
+		end, token := skipPlain(data, i+1), uint32(plainToken)
 		if peek(data, end) == '"' {
 			end++
 		} else if end, token = p.restOfString(end); end == failed {
@@ -254,14 +265,32 @@ func (p *parser) object(i int, mark uint32) int {
 			return p.fail(i, repeatedName)
 		}
 		seen |= bit
-		p.tape = append(p.tape, uint32(i)|token, uint32(end))
+		name := uint32(i) | token
 
 		if i = end; peek(data, i) != ':' {
 			if i = p.skipSpace(i); peek(data, i) != ':' {
 				return p.fail(i, `expected ":"`)
 			}
 		}
-		if i = p.value(i+1, memberMark); i == failed {
+		// Most values are plain strings and whole numbers, for which a call would be half the cost.
+		i++
+		stop := 0
+		if c := peek(data, i); c == '"' {
+			if token, stop = plainToken, skipPlain(data, i+1)+1; peek(data, stop-1) != '"' {
+				stop, token = p.restOfString(stop - 1)
+			}
+		} else if c-'1' < 9 {
+			if token, stop = integerToken, digitsEnd(data, i+1); peek(data, stop) != ',' {
+				stop, token = p.restOfNumber(stop)
+			}
+		}
+		if stop != 0 {
+			p.tape, i = append(p.tape, name, uint32(end), uint32(i)|token|memberMark, uint32(stop)), stop
+		} else {
+			p.tape = append(p.tape, name, uint32(end))
+			i = p.value(i, memberMark)
+		}
+		if i == failed {
 			return failed
 		}
 		if peek(data, i) == ',' {

@@ -16,22 +16,42 @@ const (
 	topBits   = 0x80 * everyByte
 )
 
-// plainEnd returns the offset of the first quote, backslash, control character
-// or byte beyond ASCII from i on, or else len(data). It tests eight bytes at a time.
-func plainEnd(data []byte, i int) int {
+// skipPlain passes over ASCII that needs no escape, eight bytes at a time. It
+// stops at anything else, or when fewer than eight are left.
+func skipPlain(data []byte, i int) int {
 	for ; i+8 <= len(data); i += 8 {
 		w := binary.LittleEndian.Uint64(data[i : i+8 : i+8])
-		// A subtraction sets a byte's top bit by going below zero. What it borrows
-		// can disturb only the bytes after the first that matches.
-		found := (w | (w - ' '*everyByte) | (w ^ '"'*everyByte - everyByte) | (w ^ '\\'*everyByte - everyByte)) & topBits
-		if found != 0 {
-			return i + bits.TrailingZeros64(found)>>3
+		// A subtraction sets a byte's top bit by going below zero. What it borrows can disturb
+		// only the bytes after the first that matches. Flipping bit 1 puts the quote just below the space.
+		if w = (w | (w ^ 2*everyByte - 0x21*everyByte) | (w ^ '\\'*everyByte - everyByte)) & topBits; w != 0 {
+			return i + bits.TrailingZeros64(w)>>3
 		}
 	}
+	return i
+}
+
+// plainEnd returns the offset of the first quote, backslash, control character
+// or byte beyond ASCII from i on, or else len(data).
+func plainEnd(data []byte, i int) int {
+	i = skipPlain(data, i)
 	for i < len(data) && data[i] >= ' ' && data[i] < utf8.RuneSelf && data[i] != '"' && data[i] != '\\' {
 		i++
 	}
 	return i
+}
+
+// skipRunes passes over valid UTF-8 that is beyond ASCII.
+func skipRunes(data []byte, i int) int {
+	for {
+		lead := peek(data, i)
+		if lead >= 0xc2 && lead <= 0xdf && !utf8.RuneStart(peek(data, i+1)) {
+			i += 2
+		} else if _, size := utf8.DecodeRune(data[i:]); size > 1 {
+			i += size
+		} else {
+			return i
+		}
+	}
 }
 
 // The letters that may follow a backslash, and what they stand for.
@@ -58,11 +78,9 @@ func (p *parser) restOfString(i int) (end int, token uint32) {
 		case c < utf8.RuneSelf:
 			i = plainEnd(data, i)
 		default:
-			_, size := utf8.DecodeRune(data[i:])
-			if size == 1 {
+			if i = skipRunes(data, i); peek(data, i) >= utf8.RuneSelf {
 				return p.fail(i, "a string is not UTF-8"), 0
 			}
-			i += size
 		}
 	}
 }
@@ -132,8 +150,8 @@ func appendString(dst []byte, s string) (_ []byte, valid bool) {
 	for i := plainEnd(b, 0); i < len(b); i = plainEnd(b, i) {
 		c := b[i]
 		if c >= utf8.RuneSelf {
-			if _, size := utf8.DecodeRune(b[i:]); size > 1 {
-				i += size
+			if end := skipRunes(b, i); end > i {
+				i = end
 				continue
 			}
 		}
