@@ -6,9 +6,11 @@ import (
 	"context"
 	"crypto/md5"
 	"encoding/base64"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -166,10 +168,9 @@ func (b *bucket) Publish(ctx context.Context, file File) error {
 func codeOf(err error) string { return minio.ToErrorResponse(err).Code }
 
 func (b *bucket) Sweep(ctx context.Context, root string, dead func(Ticket) bool) error {
-	prefix := keyOf(strings.TrimSuffix(root, "/") + "/")
-	for page := (minio.ListMultipartUploadsResult{IsTruncated: true}); page.IsTruncated; {
-		var err error
-		page, err = b.api.ListMultipartUploads(ctx, b.name, prefix, page.NextKeyMarker, page.NextUploadIDMarker, "", 1000)
+	query := url.Values{"uploads": {""}, "prefix": {keyOf(strings.TrimSuffix(root, "/") + "/")}}
+	for {
+		page, err := b.listUploads(ctx, query)
 		if err != nil {
 			return fmt.Errorf("listing unfinished uploads: %w", err)
 		}
@@ -181,6 +182,32 @@ func (b *bucket) Sweep(ctx context.Context, root string, dead func(Ticket) bool)
 				}
 			}
 		}
+		if !page.IsTruncated || page.NextUploadIDMarker == query.Get("upload-id-marker") {
+			return nil
+		}
+		query.Set("key-marker", page.NextKeyMarker)
+		query.Set("upload-id-marker", page.NextUploadIDMarker)
 	}
-	return nil
+}
+
+// listUploads asks for keys as they are. The client's own call asks for them URL-encoded,
+// which SeaweedFS claims to do and does not, so that a key with %XX in it comes back changed.
+func (b *bucket) listUploads(ctx context.Context, query url.Values) (page minio.ListMultipartUploadsResult, err error) {
+	ctx, cancel := context.WithTimeout(ctx, stallTimeout)
+	defer cancel()
+	signed, err := b.api.Presign(ctx, http.MethodGet, b.name, "", time.Hour, maps.Clone(query))
+	if err != nil {
+		return page, err
+	}
+	// An http.Client would put the signed URL in its errors.
+	response, err := b.transport.RoundTrip((&http.Request{URL: signed, Header: http.Header{}}).WithContext(ctx))
+	if err != nil {
+		return page, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return page, errors.New(response.Status)
+	}
+	err = xml.NewDecoder(response.Body).Decode(&page)
+	return page, err
 }
