@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"partitioner/internal/exact"
 	"partitioner/record"
 )
 
@@ -153,7 +154,7 @@ func (n *node) binaryValue(arena *record.Arena, span []byte) record.Value {
 	case n.kind == record.Bytes:
 		return record.BytesValue(content)
 	case n.kind == record.Decimal:
-		return record.DecimalValue(arena.KeepString(appendDecimalText(arena.Buffer(), content, int(scale))))
+		return record.DecimalValue(arena.KeepString(exact.AppendDecimalText(arena.Buffer(), content, int(scale))))
 	case len(content) == durationSize:
 		return record.StringValue(arena.KeepString(appendDurationText(arena.Buffer(), content)))
 	default:

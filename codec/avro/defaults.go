@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"partitioner/internal/exact"
 	"partitioner/record"
 )
 
@@ -54,9 +55,9 @@ func (d *fieldDefault) fit(n *node, v record.Value) (_ record.Value, ok bool) {
 		ok = v.Kind() == n.kind
 	}
 	if ok && n.wire != wireFloat && n.wire != wireDouble {
-		var why misfit
+		var why exact.Misfit
 		d.binary, why = appendScalar(d.binary, n, v)
-		ok = why == fits
+		ok = why == exact.Fits
 	}
 	return v, ok
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"partitioner/internal/exact"
 	"partitioner/record"
 )
 
@@ -46,7 +47,7 @@ type writer struct {
 
 // A refusal is cheap to make, since a union may go on to another branch.
 type refusal struct {
-	why   misfit
+	why   exact.Misfit
 	kind  record.Kind // of the value, and
 	node  *node       // what it does not fit, if that is the trouble
 	path  []string    // from the inside out
@@ -57,12 +58,12 @@ func (w *writer) stopped(dst []byte) bool {
 	if len(dst)-w.start > record.MaxSize {
 		w.refusal = refusal{why: tooLarge, final: true}
 	}
-	return w.refusal.why != fits
+	return w.refusal.why != exact.Fits
 }
 
-var tooLarge = misfit(fmt.Sprintf("would take more than %d bytes", record.MaxSize))
+var tooLarge = exact.Misfit(fmt.Sprintf("would take more than %d bytes", record.MaxSize))
 
-func (w *writer) refuse(n *node, v record.Value, why misfit) {
+func (w *writer) refuse(n *node, v record.Value, why exact.Misfit) {
 	w.refusal = refusal{why: why, kind: v.Kind(), node: n}
 }
 
@@ -86,7 +87,7 @@ func (r refusal) err() error {
 	switch {
 	case r.node == nil:
 		return fmt.Errorf("cannot write Avro: %s %s", place, r.why)
-	case r.why == wrongKind:
+	case r.why == exact.WrongKind:
 		return fmt.Errorf("cannot write Avro: %s needs %s, not %s", place, r.node, r.kind)
 	default:
 		return fmt.Errorf("cannot write Avro: %s needs %s, and the %s there %s", place, r.node, r.kind, r.why)
@@ -122,7 +123,7 @@ func (w *writer) value(dst []byte, n *node, v record.Value) []byte {
 		start, end := tape(d.Tape).content(v.Position())
 		return append(dst, d.Data[start:end]...)
 	}
-	why := wrongKind
+	why := exact.WrongKind
 	switch n.wire {
 	case wireUnion:
 		return w.union(dst, n, v)
@@ -144,7 +145,7 @@ func (w *writer) value(dst []byte, n *node, v record.Value) []byte {
 	default:
 		dst, why = appendScalar(dst, n, v)
 	}
-	if why != fits {
+	if why != exact.Fits {
 		w.refuse(n, v, why)
 	}
 	return dst

@@ -1,6 +1,9 @@
 package avro
 
-import "partitioner/record"
+import (
+	"partitioner/internal/exact"
+	"partitioner/record"
+)
 
 func (w *writer) record(dst []byte, n *node, v record.Value) []byte {
 	base, changes, patched := v.Patched()
@@ -17,7 +20,7 @@ func (w *writer) record(dst []byte, n *node, v record.Value) []byte {
 	fields, next := n.schema.Fields, 0
 	name, child, at := v.Next(0)
 	for ; at != 0 && next < len(fields) && fields[next].Name == name; name, child, at = v.Next(at) {
-		if dst = w.field(dst, n, next, child); w.refusal.why != fits {
+		if dst = w.field(dst, n, next, child); w.refusal.why != exact.Fits {
 			return dst
 		}
 		next++
@@ -46,7 +49,7 @@ func (w *writer) unordered(dst []byte, n *node, v record.Value, next int) []byte
 		}
 		found[i] = record.Entry{Name: name, Value: child}
 	}
-	for i := next; i < len(fields) && w.refusal.why == fits; i++ {
+	for i := next; i < len(fields) && w.refusal.why == exact.Fits; i++ {
 		if found[i].Name != "" {
 			dst = w.field(dst, n, i, found[i].Value)
 		} else {
@@ -176,7 +179,7 @@ func (p *plan) edits(edits []edit, n *node, changes []record.Change) ([]edit, bo
 func (w *writer) planned(dst []byte, n *node, p *plan, base record.Value, edits []edit) []byte {
 	d := base.Document()
 	first := int(d.Tape[base.Position()+linkWord])
-	for i := 0; i < len(p.source) && w.refusal.why == fits; {
+	for i := 0; i < len(p.source) && w.refusal.why == exact.Fits; {
 		at, count := first+p.source[i]*slotWords, p.copyable[i]
 		if len(edits) > 0 {
 			count = min(count, edits[0].field-i)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"partitioner/internal/exact"
 	"partitioner/record"
 )
 
@@ -39,21 +40,21 @@ func (w *writer) union(dst []byte, n *node, v record.Value) []byte {
 				continue
 			}
 			out := w.value(appendLong(dst, int64(i)), branch, v)
-			if w.refusal.why == fits || w.refusal.final {
+			if w.refusal.why == exact.Fits || w.refusal.final {
 				return out
 			}
 			if w.furthest = max(w.furthest, len(out)-w.start); w.visited > freeVisits+visitsPerByte*w.furthest {
 				w.refusal = refusal{why: "fits no branch of its union in any reasonable number of tries", final: true}
 				return dst
 			}
-			if first.why == fits {
+			if first.why == exact.Fits {
 				first = w.refusal
 			}
 			dst, w.refusal = out[:len(dst)], refusal{}
 		}
 	}
-	if w.refusal = first; first.why == fits || first.why == wrongKind && len(first.path) == 0 {
-		w.refuse(n, v, wrongKind)
+	if w.refusal = first; first.why == exact.Fits || first.why == exact.WrongKind && len(first.path) == 0 {
+		w.refuse(n, v, exact.WrongKind)
 	}
 	return dst
 }

@@ -184,6 +184,7 @@ func TestConversions(t *testing.T) {
 		{millis, `"1709251200000"`, `"2024-03-01T00:00:00Z"`},
 		{millis, `"20240301090000"`, `is not in ISO-8601 form`},
 		{millis, `"2024-03-01T00:00:00.0001Z"`, `is more precise than its unit`},
+		{logical("long", "timestamp-nanos"), `"2024-03-01T00:00:00.0000000001Z"`, `is not in ISO-8601 form`},
 		{logical("long", "timestamp-nanos"), `"9999-12-31"`, `is out of range`},
 		{logical("long", "local-timestamp-millis"), `"2024-03-01T09:00:00+09:00"`, `has a zone offset`},
 		{`["long","string"]`, `"12"`, `"12"`},

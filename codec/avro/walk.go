@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"partitioner/internal/exact"
 	"partitioner/internal/nametable"
 	"partitioner/record"
 )
@@ -169,8 +170,8 @@ func (w *walker) scalar(n *node, i int) int {
 	if end == failed {
 		return w.fail(i, "a length is negative or beyond the data")
 	}
-	if n.kind == record.Decimal && len(content) > maxDecimalBytes {
-		return w.fail(i, fmt.Sprintf("a decimal has more than %d bytes", maxDecimalBytes))
+	if n.kind == record.Decimal && len(content) > exact.MaxDecimalBytes {
+		return w.fail(i, fmt.Sprintf("a decimal has more than %d bytes", exact.MaxDecimalBytes))
 	}
 	return end
 }

@@ -140,10 +140,8 @@ func Float(v record.Value, bitSize int) (float64, Misfit) {
 var (
 	clockLayouts   = []string{time.TimeOnly, "15:04", "15:04:05Z07:00"}
 	dateLayouts    = []string{time.DateOnly}
-	instantLayouts = []string{
-		time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
-		"2006-01-02T15:04Z07:00", "2006-01-02T15:04",
-	}
+	localLayouts   = []string{"2006-01-02T15:04:05", "2006-01-02T15:04"}
+	instantLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00"}
 )
 
 // ParseTime reads ISO-8601 text as a Date, a Time or a Timestamp.
@@ -155,7 +153,13 @@ func ParseTime(text string, kind record.Kind) (time.Time, bool) {
 		layouts = clockLayouts
 	case len(text) <= dateSize:
 		layouts = dateLayouts
-	case text[dateSize] == ' ':
+	case !strings.ContainsAny(text[dateSize:], "Z+-"):
+		layouts = localLayouts
+	}
+	if isFinerThanNanos(text) {
+		return time.Time{}, false
+	}
+	if len(text) > dateSize && text[dateSize] == ' ' {
 		text = strings.Replace(text, " ", "T", 1)
 	}
 	for _, layout := range layouts {
@@ -167,4 +171,15 @@ func ParseTime(text string, kind record.Kind) (time.Time, bool) {
 		}
 	}
 	return time.Time{}, false
+}
+
+// isFinerThanNanos reports whether text has a fraction whose last digits parsing would drop.
+func isFinerThanNanos(text string) bool {
+	const places = 9
+	_, fraction, _ := strings.Cut(text, ".")
+	if len(fraction) <= places {
+		return false
+	}
+	zone := strings.TrimLeft(fraction, "0123456789")
+	return len(strings.TrimRight(fraction[:len(fraction)-len(zone)], "0")) > places
 }
