@@ -1,6 +1,9 @@
 package topology
 
-import "partitioner/record"
+import (
+	"partitioner/record"
+	"partitioner/serde"
+)
 
 // Effects is everything that one message leads to. It borrows the message and
 // the worker's memory, so it is valid until the worker's next call.
@@ -25,6 +28,8 @@ type Output struct {
 	Timestamp int64
 	// Value is the encoded record, for a topic. It is nil for a tombstone.
 	Value []byte
+	// Type reads Value back.
+	Type *serde.Type
 
 	// Record is the record itself, and Schema describes it, or is nil if the input had no schema.
 	// For a topic, Record is null when the message was a tombstone.
@@ -40,31 +45,19 @@ type Output struct {
 // A Fork is a record that has reached an enrich step. Worker.Resume carries it on.
 type Fork struct {
 	// Stage counts the enrich steps before this one.
-	Stage      int
-	Record     record.Value
-	Schema     *record.Schema
+	Stage int
+	// Tombstone marks a message with no value, which has no Record, Type or Schema.
+	// It waits its turn like any other, or it would overtake the records of its key.
+	Tombstone bool
+
+	Record record.Value
+	// Type is what the message was read as, and Schema describes Record, or is nil.
+	Type   *serde.Type
+	Schema *record.Schema
+	// Edited is false if the message's own bytes decode to exactly Record.
+	Edited bool
+
 	Attributes Attributes
 	// Child numbers the records that one message gave, from 0, or is Whole.
 	Child int
 }
-
-// An Attribute is a name and text that the partition step, a split or a join gave to a record.
-type Attribute struct {
-	Name, Text string
-	State      AttributeState
-}
-
-// An AttributeState tells whether an Attribute has text, or why it has none.
-// Join state stores these numbers.
-type AttributeState uint8
-
-// The states of an Attribute.
-const (
-	Unset AttributeState = iota
-	Set
-	Null
-	NotScalar
-)
-
-// Attributes are those of one record, in the order that the pipeline declares them.
-type Attributes []Attribute

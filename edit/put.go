@@ -1,0 +1,313 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"partitioner/record"
+	"partitioner/recordpath"
+)
+
+// A target is where a Set or an Insert writes. Missing and null parents are created.
+type target struct {
+	// head reaches the places that must exist, and tail names the fields below them, which need not.
+	head *route
+	tail []string
+	// keys is the one place of a path that has only names.
+	keys  []recordpath.Key
+	plain bool
+}
+
+func newTarget(path *recordpath.Path) (target, error) {
+	r, err := newRoute(path)
+	if err != nil {
+		return target{}, err
+	}
+	split := len(r.steps)
+	for ; split > 0; split-- {
+		if _, plain := plainNames(r.steps[split-1:]); !plain {
+			break
+		}
+	}
+	t := target{head: r, plain: r.static && split == 0}
+	t.tail, _ = plainNames(r.steps[split:])
+	r.steps = r.steps[:split]
+	for _, name := range t.tail {
+		t.keys = append(t.keys, recordpath.Key{Name: name, Index: -1})
+	}
+	return t, nil
+}
+
+// Targets returns the places in v that will be written. They are valid until w's next use.
+func (t *target) Targets(w *Workspace, v record.Value) (_ []recordpath.Location, err error) {
+	if t.plain {
+		w.plain[0].Keys = t.keys
+		return w.plain[:], nil
+	}
+	if w.locations, err = t.head.path.Locate(w.locations[:0], w.Scope, v); err != nil {
+		return nil, fmt.Errorf("%s: %w", t.head.path, err)
+	}
+	return w.locations, nil
+}
+
+// A writing puts the Value of each location in its place, or merges it into what is there.
+type writing struct {
+	arena *record.Arena
+	merge bool
+}
+
+func (t *target) write(w writing, v record.Value, targets []recordpath.Location) (record.Value, error) {
+	if len(targets) == 0 {
+		return v, nil
+	}
+	result, err := w.put(v, sorted(targets))
+	if err != nil {
+		return v, fmt.Errorf("cannot write %s: %w", t.head.path, err)
+	}
+	return result, nil
+}
+
+func (w writing) put(v record.Value, at places) (_ record.Value, err error) {
+	switch {
+	case at.here() && w.merge:
+		return w.merged(v, at.at[0].Value)
+	case at.here():
+		return at.at[0].Value, nil
+	case v.Kind() == record.List && at.at[0].Keys[at.depth].Index >= 0:
+		return w.putEntries(v, at)
+	}
+	if v, err = w.opened(v); err != nil {
+		return v, err
+	}
+	changes := w.arena.Changes(min(len(at.at), maxPatch))
+	for rest := at; !rest.none(); {
+		key := rest.at[0].Keys[at.depth]
+		under := rest.under(key)
+		rest.at = rest.at[len(under.at):]
+		child, exists := v.Child(key.Name)
+		if child, err = w.put(child, under); err != nil {
+			return v, err
+		}
+		changes = append(changes, record.Change{Op: replaceOrAdd(exists), Name: key.Name, Value: child})
+	}
+	return changed(w.arena, v, changes), nil
+}
+
+func replaceOrAdd(exists bool) record.Op {
+	if exists {
+		return record.Replace
+	}
+	return record.Add
+}
+
+// opened returns v as something that can take fields.
+func (w writing) opened(v record.Value) (record.Value, error) {
+	switch {
+	case v.IsNull():
+		return w.arena.Build(record.Record, nil), nil
+	case !v.Kind().IsNamed():
+		return v, fmt.Errorf("the path meets a value of type %s, which has no fields", v.Kind())
+	}
+	return v, nil
+}
+
+func (w writing) putEntries(list record.Value, at places) (_ record.Value, err error) {
+	entries := w.arena.Entries(list.Len())
+	for _, child := range list.Children() {
+		if under := at.under(recordpath.Key{Index: len(entries)}); !under.none() {
+			if child, err = w.put(child, under); err != nil {
+				return list, err
+			}
+		}
+		entries = append(entries, record.Entry{Value: child})
+	}
+	return w.arena.Build(record.List, entries), nil
+}
+
+func (w writing) merged(v, fields record.Value) (_ record.Value, err error) {
+	if v, err = w.opened(v); err != nil {
+		return v, err
+	}
+	changes := w.arena.Changes(fields.Len())
+	for name, child := range fields.Children() {
+		_, exists := v.Child(name)
+		changes = append(changes, record.Change{Op: replaceOrAdd(exists), Name: name, Value: child})
+	}
+	return changed(w.arena, v, changes), nil
+}
+
+// A Set adds or replaces the values that a path selects.
+type Set struct{ target }
+
+// NewSet returns the edit that writes at path. If located is set, its Targets always
+// come from Path.Locate, so that they can be passed to Path.SelectAt.
+func NewSet(path *recordpath.Path, located bool) (*Set, error) {
+	t, err := newTarget(path)
+	t.plain = t.plain && !located
+	return &Set{t}, err
+}
+
+// Apply writes the Value of each of the Targets, which the caller has filled in.
+func (s *Set) Apply(w *Workspace, v record.Value, targets []recordpath.Location) (record.Value, error) {
+	return s.write(writing{arena: w.Scope.Arena}, v, targets)
+}
+
+// Derive returns the schema of what Apply gives for records of a schema, and values of type value.
+func (s *Set) Derive(schema, value *record.Schema) Derived {
+	return s.derive(schema, func(a *algebra, old *record.Schema) *record.Schema { return a.replacing(old, value) })
+}
+
+// An Insert adds the fields of one record to another, where they win a clash.
+type Insert struct{ target }
+
+// NewInsert returns the edit that adds fields to each record that at selects, or creates it.
+func NewInsert(at *recordpath.Path) (*Insert, error) {
+	t, err := newTarget(at)
+	return &Insert{t}, err
+}
+
+// Apply adds the fields of a Record or Map to v. A null adds nothing.
+func (in *Insert) Apply(w *Workspace, v, fields record.Value) (record.Value, error) {
+	if fields.IsNull() {
+		return v, nil
+	}
+	if !fields.Kind().IsNamed() {
+		return v, errors.New("only a record has fields to insert, and this is of type " + fields.Kind().String())
+	}
+	targets, err := in.Targets(w, v)
+	if err != nil {
+		return v, err
+	}
+	for i := range targets {
+		targets[i].Value = fields
+	}
+	return in.write(writing{arena: w.Scope.Arena, merge: true}, v, targets)
+}
+
+// Derive returns the schema of what Apply gives for records of a schema, and fields of another.
+// If fields allows null, what they add is nullable.
+func (in *Insert) Derive(schema, fields *record.Schema) Derived {
+	if fields == nil {
+		return Derived{}
+	}
+	var a algebra
+	result := absent
+	for _, choice := range fields.Choices() {
+		derived := Derived{Schema: schema}
+		if choice == nil || choice.Kind != record.Null {
+			derived = in.derive(schema, func(a *algebra, old *record.Schema) *record.Schema { return a.inserted(old, choice) })
+		}
+		result, a.inexact = a.either(result, derived.Schema), a.inexact || derived.inexact
+	}
+	return a.derived(result)
+}
+
+func (a *algebra) inserted(old, fields *record.Schema) *record.Schema {
+	if fields == nil || fields.Kind != record.Record {
+		return nil
+	}
+	return a.eachContainer(old, func(container *record.Schema) *record.Schema {
+		if container.Kind == record.Record {
+			return a.withFields(container, fields.Fields, true)
+		}
+		elem := container.Elem
+		for _, f := range fields.Fields {
+			elem = a.either(elem, f.Type)
+		}
+		return withElem(container, elem)
+	})
+}
+
+// A leaf gives the type of a place after a write, from its type before, which may be absent.
+type leaf func(a *algebra, old *record.Schema) *record.Schema
+
+func (t *target) derive(schema *record.Schema, write leaf) Derived {
+	if schema == nil {
+		return Derived{}
+	}
+	s, root := newSurvey([]*route{t.head}, false, schema)
+	s.mark(func(v *visit) bool { return v.selected != never })
+	var derive func(v *visit) *record.Schema
+	derive = func(v *visit) *record.Schema {
+		old := v.schema
+		if v.marked && v.children != nil {
+			old = s.variant(v, func(variant *record.Schema) { fillParts(variant, v.children, derive) })
+		}
+		if v.selected == never {
+			return old
+		}
+		written := s.writtenAt(old, t.tail, write)
+		if v.selected == sometimes || len(t.head.steps) > 0 && old.AllowsNull() {
+			return s.either(old, written)
+		}
+		return written
+	}
+	return s.derived(derive(root))
+}
+
+func fillParts(s *record.Schema, children []*visit, derive func(*visit) *record.Schema) {
+	s.Fields, s.Branches = slices.Clone(s.Fields), slices.Clone(s.Branches)
+	for i, child := range children {
+		switch s.Kind {
+		case record.Record:
+			s.Fields[i] = retyped(s.Fields[i], derive(child))
+		case record.Union:
+			s.Branches[i] = derive(child)
+		default:
+			s.Elem = derive(child)
+		}
+	}
+}
+
+// writtenAt returns the type of a value of type old after a write to the field that names lead to.
+func (a *algebra) writtenAt(old *record.Schema, names []string, write leaf) *record.Schema {
+	if len(names) == 0 {
+		return write(a, old)
+	}
+	return a.eachContainer(old, func(container *record.Schema) *record.Schema {
+		was := absent
+		if container.Kind == record.Map {
+			elem := a.either(container.Elem, a.writtenAt(container.Elem, names[1:], write))
+			return withElem(container, a.either(elem, a.writtenAt(absent, names[1:], write)))
+		}
+		if i := container.FieldIndex(names[0]); i >= 0 {
+			was = container.Fields[i].Type
+		}
+		return a.withFields(container, []record.Field{newField(names[0], a.writtenAt(was, names[1:], write))}, true)
+	})
+}
+
+// eachContainer edits the choices of old that can take fields, and the record that is created for a null.
+func (a *algebra) eachContainer(old *record.Schema, edit func(*record.Schema) *record.Schema) *record.Schema {
+	choices := slices.Clone(old.Choices())
+	if slices.Contains(choices, nil) {
+		return nil
+	}
+	if old.Kind == record.Null {
+		return edit(recordOf())
+	}
+	hasMap := false
+	for i, choice := range choices {
+		if choice.Kind.IsNamed() {
+			choices[i], hasMap = edit(choice), hasMap || choice.Kind == record.Map
+		}
+	}
+	result := old
+	if !slices.Equal(choices, old.Choices()) {
+		result = oneOf(choices)
+	}
+	if old.AllowsNull() && !hasMap {
+		return a.either(result, edit(recordOf()))
+	}
+	return result
+}
+
+func withElem(collection, elem *record.Schema) *record.Schema {
+	if elem == collection.Elem {
+		return collection
+	}
+	result := reshaped(collection)
+	result.Elem = elem
+	return result
+}

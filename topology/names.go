@@ -1,0 +1,156 @@
+package topology
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"partitioner/config"
+	"partitioner/record"
+	"partitioner/serde"
+)
+
+const (
+	maxTopicName     = 249
+	maxDirectoryPart = 255
+	// maxDirectory leaves room for a file's name within the 1,024 bytes of an S3 key.
+	maxDirectory = 900
+)
+
+var legalInName = func() (legal [256]bool) {
+	for b := range legal {
+		legal[b] = 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || b == '.' || b == '_' || b == '-'
+	}
+	return legal
+}()
+
+func appendHex(dst []byte, mark, b byte) []byte {
+	const digits = "0123456789ABCDEF"
+	return append(dst, mark, digits[b>>4], digits[b&15])
+}
+
+func appendEscaped(dst []byte, mark byte, text string) []byte {
+	start := 0
+	for i := range len(text) {
+		if !legalInName[text[i]] {
+			dst, start = appendHex(append(dst, text[start:i]...), mark, text[i]), i+1
+		}
+	}
+	return append(dst, text[start:]...)
+}
+
+func escapeTopic(dst []byte, text string) []byte { return appendEscaped(dst, '_', text) }
+
+// escapeDirectory also escapes a dot or underscore that starts a level: such a directory
+// would lead elsewhere, or be hidden from Hive and Spark.
+func escapeDirectory(dst []byte, text string) []byte {
+	if (text[0] == '.' || text[0] == '_') && (len(dst) == 0 || dst[len(dst)-1] == '/') {
+		dst, text = appendHex(dst, '%', text[0]), text[1:]
+	}
+	return appendEscaped(dst, '%', text)
+}
+
+// reservedTopics are those that data may not route to.
+type reservedTopics struct {
+	source *config.Source
+	names  []string
+	// prefixes start the names of the topics that hold joins' state.
+	prefixes []string
+}
+
+func reserve(cfg *config.Pipeline) reservedTopics {
+	r := reservedTopics{source: &cfg.From, names: []string{cfg.DeadLetters}}
+	for _, step := range cfg.Steps {
+		if e := step.Enrich; e != nil {
+			r.names = append(r.names, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
+			r.prefixes = append(r.prefixes, cfg.Group+"."+e.Name+".")
+		}
+	}
+	return r
+}
+
+// Reserve forbids data to route to more topics. Call it before any worker runs.
+func (p *Pipeline) Reserve(topics ...string) { p.reserved.names = append(p.reserved.names, topics...) }
+
+// internalSuffixes end the names of internal topics, of any pipeline.
+var internalSuffixes = []string{".dead-letters", ".changelog", ".inbox", ".originals", ".catalog", ".manifests"}
+
+// refusal says why nothing may be written to a topic, or is empty. Less is allowed to a name that data chose.
+func (r *reservedTopics) refusal(name string, fromData bool) string {
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	switch {
+	case name == "", name == ".", name == "..":
+		return "is not a legal name"
+	case len(name) > maxTopicName:
+		return fmt.Sprintf("is longer than the %d characters that Kafka allows", maxTopicName)
+	case r.source.Reads(name):
+		return "is one that the pipeline reads"
+	case hasPrefix("__"), name == "_schemas", name == r.names[0]:
+		return "is an internal topic"
+	case !fromData:
+		return ""
+	case hasPrefix("_confluent"), slices.Contains(r.names, name), strings.HasSuffix(name, internalSuffixes[0]):
+		return "is an internal topic"
+	case slices.ContainsFunc(r.prefixes, hasPrefix) &&
+		slices.ContainsFunc(internalSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }):
+		return "is an internal topic"
+	}
+	return ""
+}
+
+func directoryRefusal(url string) string {
+	if len(url) > maxDirectory {
+		return fmt.Sprintf("is longer than %d bytes", maxDirectory)
+	}
+	for level := range strings.SplitSeq(url, "/") {
+		if len(level) > maxDirectoryPart {
+			return fmt.Sprintf("has a level that is longer than %d bytes", maxDirectoryPart)
+		}
+	}
+	return ""
+}
+
+// A place is a topic or directory whose name has been accepted.
+type place struct {
+	name string
+	// writer is the topic's for the binding that was used last.
+	binding *serde.Binding
+	writer  *serde.Writer
+}
+
+// place returns the topic or directory for the record in hand.
+func (w *Worker) place(d *Destination) (_ *place, err error) {
+	escape, noun := escapeTopic, "topic"
+	if d.toDirectory {
+		escape, noun = escapeDirectory, "directory"
+	}
+	if w.name, err = w.expand(w.name[:0], d.name, escape); err != nil {
+		return nil, err
+	}
+	places := w.places[d.Index]
+	if known := places[record.Borrow(w.name)]; known != nil {
+		return known, nil
+	}
+	name := string(w.name)
+	w.name = emptied(w.name)
+	if refusal := w.pipeline.refusal(d, name); refusal != "" {
+		if w.pipeline.redacts {
+			return nil, bad(BadName, "the %s that %s gives %s", noun, d.name.source, refusal)
+		}
+		return nil, bad(BadName, "the %s %.300q %s", noun, name, refusal)
+	}
+	if places == nil || len(places) >= maxRemembered {
+		places = map[string]*place{}
+		w.places[d.Index] = places
+	}
+	places[name] = &place{name: name}
+	return places[name], nil
+}
+
+func (p *Pipeline) refusal(d *Destination, name string) string {
+	if d.toDirectory {
+		return directoryRefusal(name)
+	}
+	_, constant := d.name.source.Constant()
+	return p.reserved.refusal(name, !constant)
+}

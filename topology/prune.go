@@ -1,0 +1,115 @@
+package topology
+
+import (
+	"slices"
+	"strings"
+
+	"partitioner/config"
+	"partitioner/edit"
+	"partitioner/recordpath"
+)
+
+// A pruneStep is a remove or a keep.
+type pruneStep struct {
+	keep       bool
+	selections []config.Selection
+	paths      []*recordpath.Path
+	edit       *edit.Prune
+	// tally is where the counts of its paths start.
+	tally int
+}
+
+func (c *compiler) prune(selections []config.Selection, keep bool) *pruneStep {
+	c.redacts = true
+	s := &pruneStep{keep: keep, tally: c.counters.size()}
+	for _, selection := range selections {
+		if path := c.path(selection.Path); path != nil {
+			s.selections, s.paths = append(s.selections, selection), append(s.paths, path)
+			if !keep {
+				c.counters.removePaths = append(c.counters.removePaths, selection.Path.Text)
+			}
+		}
+	}
+	var faults []edit.PathError
+	if keep {
+		s.edit, faults = edit.NewKeep(s.paths)
+	} else {
+		s.edit, faults = edit.NewRemove(s.paths)
+	}
+	for _, fault := range faults {
+		c.problems.Errorf(s.selections[fault.Index].Path.Pos, "name a field, as in /customer/ssn", "%v", fault.Err)
+	}
+	c.markPrivate(s)
+	return s
+}
+
+// markPrivate marks the attributes that may hold something that s removes. In doubt, they do.
+func (c *compiler) markPrivate(s *pruneStep) {
+	for slot, d := range c.declared {
+		if d == nil || d.value.source.Kind == config.ExprConstant {
+			continue
+		}
+		spared := false
+		if names, plain := namesOf(d.value.path); plain && s.keep {
+			spared = slices.ContainsFunc(s.paths, func(kept *recordpath.Path) bool {
+				above, plain := namesOf(kept)
+				return plain && leadsTo(above, names)
+			})
+		} else if !s.keep {
+			spared = !slices.ContainsFunc(s.paths, d.value.mayRead)
+		}
+		c.attributes[slot].Private = c.attributes[slot].Private || !spared
+	}
+}
+
+// namesOf returns the names of a path, which may be nil, and reports whether that is all there is to it.
+func namesOf(path *recordpath.Path) (names []string, plain bool) {
+	if path == nil {
+		return nil, false
+	}
+	steps, plain := path.Steps()
+	for _, step := range steps {
+		names = append(names, step.Names...)
+		plain = plain && step.Kind == recordpath.Child && len(step.Names) == 1
+	}
+	return names, plain
+}
+
+func leadsTo(above, below []string) bool {
+	return len(above) <= len(below) && slices.Equal(above, below[:len(above)])
+}
+
+// mayRead reports whether e's value may come from what a path removes.
+func (e *expression) mayRead(removed *recordpath.Path) bool {
+	gone, plainRemoval := namesOf(removed)
+	if read, plain := namesOf(e.path); plain && plainRemoval {
+		return leadsTo(gone, read)
+	}
+	text := e.source.Text
+	mentions := func(name string) bool { return strings.Contains(text, name) }
+	return e.path == nil || len(e.reads) > 0 || !plainRemoval && len(gone) == 0 || slices.ContainsFunc(gone, mentions) ||
+		slices.ContainsFunc([]string{"*", "//", "..", "escapeJson", "(/)", "(.)", "(/,", "(.,"}, mentions)
+}
+
+func (s *pruneStep) derive(in typing) edit.Derived { return s.edit.Derive(in.value) }
+
+func (s *pruneStep) check(c *checker) {
+	for i, selection := range s.selections {
+		if !selection.Optional {
+			c.selection(s.paths[i], selection.Path.Pos, !s.keep)
+		}
+	}
+}
+
+func (s *pruneStep) apply(w *Worker, index int) (bool, error) {
+	if w.tombstone {
+		return true, nil
+	}
+	v, edited, err := s.edit.Apply(&w.workspace, w.record, w.tally[s.tally:])
+	if err != nil {
+		return false, w.failed(EditFailed, "%v", err)
+	}
+	w.record, w.edited = v, w.edited || edited
+	w.conform(index)
+	return true, nil
+}

@@ -1,0 +1,290 @@
+package topology
+
+import (
+	"context"
+	"sync/atomic"
+
+	"partitioner/config"
+	"partitioner/edit"
+	"partitioner/internal/script"
+	"partitioner/record"
+	"partitioner/recordpath"
+	"partitioner/serde"
+)
+
+// What one message may lead to.
+const (
+	maxRecords = 250_000
+	maxBytes   = 2 * record.MaxSize
+)
+
+// A Worker runs a Pipeline on one goroutine. Once warm, it allocates nothing.
+type Worker struct {
+	pipeline  *Pipeline
+	arena     record.Arena
+	scope     recordpath.Scope
+	workspace edit.Workspace
+	written   serde.Scratch
+	encoded   record.Message
+	scripts   script.Runner
+
+	// The message in hand.
+	ctx     context.Context
+	message *record.Message
+	key     decodedKey
+	// only is the child that is wanted, or Whole, and children counts those that have been numbered.
+	only, children int
+	// records and bytes count towards the limits.
+	records, bytes int
+	// fault is why an attribute or the key could not be had, which a path would report as its own failure.
+	fault error
+	// missedValue tells that an expression read an attribute that a tombstone lacks.
+	missedValue bool
+
+	// The record in hand.
+	plan       *workerPlan
+	record     record.Value
+	edited     bool
+	tombstone  bool
+	child      int
+	attributes Attributes
+
+	effects Effects
+	// These hold what the effects refer to, and stacks of values.
+	headerLog    []record.Header
+	attributeLog Attributes
+	rows         []record.Value
+	selected     []record.Value
+
+	plans  map[planKey]*workerPlan
+	places []map[string]*place // for each destination, by name
+	name   []byte
+	tally  []int64
+	stripe []atomic.Int64
+}
+
+// A workerPlan adds to a plan what one worker has bound so far.
+type workerPlan struct {
+	*plan
+	// bindings are for each destination, and for untouched and edited records.
+	bindings [][2]binding
+}
+
+// NewWorker returns a worker for one goroutine.
+func (p *Pipeline) NewWorker() *Worker {
+	w := &Worker{
+		pipeline:   p,
+		attributes: make(Attributes, len(p.attributes)),
+		plans:      map[planKey]*workerPlan{},
+		places:     make([]map[string]*place, len(p.destinations)),
+		tally:      make([]int64, p.counters.size()),
+		stripe:     p.counters.stripe(),
+	}
+	w.scope.Arena, w.scope.Env, w.workspace.Scope = &w.arena, (*pathEnv)(w), &w.scope
+	return w
+}
+
+// Process runs a message through the pipeline, as far as its destinations or its first enrich step.
+func (w *Worker) Process(ctx context.Context, m *record.Message) (*Effects, error) {
+	return w.ProcessChild(ctx, m, Whole)
+}
+
+// ProcessChild is Process for only one of the records that a message gives, by its Fork.Child.
+func (w *Worker) ProcessChild(ctx context.Context, m *record.Message, child int) (*Effects, error) {
+	w.Reset()
+	w.begin(ctx, m)
+	w.only = child
+	return w.finish(w.process())
+}
+
+// Reset drops the effects so far, and frees their memory for the next. Process does so itself.
+func (w *Worker) Reset() {
+	w.arena.Reset()
+	w.written.Reset()
+	w.effects.Outputs, w.effects.Forks = emptied(w.effects.Outputs), emptied(w.effects.Forks)
+	w.headerLog, w.attributeLog, w.rows = emptied(w.headerLog), emptied(w.attributeLog), emptied(w.rows)
+	w.records, w.bytes = 0, 0
+}
+
+// emptied keeps a slice's memory, unless one huge message made it large.
+func emptied[T any](s []T) []T {
+	if cap(s) > 1<<14 {
+		return nil
+	}
+	return s[:0]
+}
+
+// Resume runs the stage after fork's, on the record that its join gave. m stands for the
+// original message, and needs no value if fork.Edited is set. Resume adds to the effects
+// since the last Reset, and an error voids them all. Pass the same pointer for equal schemas.
+func (w *Worker) Resume(ctx context.Context, m *record.Message, fork *Fork, id string) (*Effects, error) {
+	w.focus(ctx, m, fork, id)
+	err := w.bind(fork.Stage+1, fork.Type, fork.Schema)
+	if err == nil {
+		err = w.run(0)
+	}
+	return w.finish(err)
+}
+
+// focus makes a fork the record in hand, for expressions and templates.
+func (w *Worker) focus(ctx context.Context, m *record.Message, fork *Fork, id string) {
+	w.begin(ctx, m)
+	w.record, w.edited, w.tombstone, w.child = fork.Record, fork.Edited, fork.Tombstone, fork.Child
+	for i := range w.attributes {
+		a := &w.attributes[i]
+		if stored := fork.Attributes.find(a.Name); stored != nil {
+			a.Text, a.State = stored.Text, stored.State
+		}
+		if a.Name == correlationID && id != "" {
+			a.Text, a.State = id, Set
+		}
+	}
+}
+
+func (w *Worker) begin(ctx context.Context, m *record.Message) {
+	w.ctx, w.message, w.key.read, w.fault = ctx, m, false, nil
+	w.only, w.children, w.child = Whole, 0, Whole
+	copy(w.attributes, w.pipeline.attributes)
+}
+
+// finish publishes the counts, unless the message turned out bad.
+func (w *Worker) finish(err error) (*Effects, error) {
+	for i, n := range w.tally {
+		if n != 0 {
+			if w.tally[i] = 0; err == nil {
+				w.stripe[i].Add(n)
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &w.effects, nil
+}
+
+func (w *Worker) process() (err error) {
+	var typ *serde.Type
+	var schema *record.Schema
+	switch w.tombstone = w.message.Value == nil; {
+	case !w.tombstone:
+		if w.rows, typ, err = w.pipeline.input.Read(w.ctx, w.rows, &w.arena, w.message); err != nil {
+			return fromSerde(err)
+		}
+		schema = typ.Schema
+	case w.pipeline.config.From.Tombstones == config.Drop:
+		w.tally[dropped]++
+		return nil
+	default:
+		w.rows = append(w.rows, record.Value{})
+	}
+	if err := w.bind(0, typ, schema); err != nil {
+		return err
+	}
+	if len(w.rows) == 1 {
+		w.record, w.edited = w.rows[0], false
+		return w.run(0)
+	}
+	return w.runEach(w.rows, 0, -1)
+}
+
+func (w *Worker) bind(stage int, typ *serde.Type, schema *record.Schema) error {
+	key := planKey{stage: stage, typ: typ, schema: schema}
+	if w.pipeline.stages[stage].copiesKey && schema != nil {
+		if err := w.readKey(); err != nil {
+			return err
+		}
+		key.keyType = w.key.typ
+	}
+	if w.plan != nil && w.plan.planKey == key {
+		return nil
+	}
+	if w.plan = w.plans[key]; w.plan == nil {
+		if len(w.plans) >= maxRemembered {
+			clear(w.plans)
+		}
+		w.plan = &workerPlan{w.pipeline.plan(key), make([][2]binding, len(w.pipeline.destinations))}
+		w.plans[key] = w.plan
+	}
+	return nil
+}
+
+// run takes the record in hand through the steps from one on, and to the end of the stage.
+func (w *Worker) run(from int) error {
+	steps := w.plan.steps
+	for i := from; i < len(steps); i++ {
+		if goOn, err := steps[i].apply(w, i); !goOn || err != nil {
+			return err
+		}
+	}
+	if w.plan.stage < len(w.pipeline.stages)-1 {
+		w.fork()
+		return nil
+	}
+	return w.route()
+}
+
+// runEach runs the rows of a message, or the entries of a split, from a step on.
+// Each starts from the same attributes, with its number in indexSlot unless that is -1.
+func (w *Worker) runEach(records []record.Value, from, indexSlot int) error {
+	if w.records += len(records); w.records > maxRecords {
+		return tooManyRecords()
+	}
+	numbers := w.plan.stage == 0 && w.pipeline.stages[0].lastSplit == from-1
+	before := w.snapshot()
+	for i, v := range records {
+		if numbers {
+			if w.child, w.children = w.children, w.children+1; w.only != Whole && w.only != w.child {
+				continue
+			}
+		}
+		copy(w.attributes, before)
+		if w.record, w.edited = v, true; indexSlot >= 0 {
+			w.setAttribute(indexSlot, record.IntValue(int64(i)))
+			w.conform(from - 1)
+		}
+		if err := w.run(from); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func tooManyRecords() error {
+	return bad(TooLarge, "the message gives more than %d records, or copies too many fields into them", maxRecords)
+}
+
+// conform makes the record in hand agree with the schema that a step derived. Only Avro has
+// no way to leave a field out, so only there does a missing one become null.
+func (w *Worker) conform(step int) {
+	if derived := &w.plan.steps[step].derived; derived.Schema != nil {
+		var edited bool
+		w.record, edited = derived.Conform(&w.arena, w.record, w.plan.typ.Format == config.FormatAvro)
+		w.edited = w.edited || edited
+	}
+}
+
+// differs reports whether the message's own bytes no longer stand for the record in hand.
+func (w *Worker) differs() bool {
+	return w.edited || !w.tombstone && w.plan.result != w.plan.typ.Schema && w.plan.typ.Format == config.FormatAvro
+}
+
+// snapshot returns a copy of the attributes, which lasts until Reset.
+func (w *Worker) snapshot() Attributes {
+	start := len(w.attributeLog)
+	w.attributeLog = append(w.attributeLog, w.attributes...)
+	return w.attributeLog[start:len(w.attributeLog):len(w.attributeLog)]
+}
+
+func (w *Worker) fork() {
+	attributes := w.snapshot()
+	for i := range attributes {
+		// Forks are stored, so what may come from a removed field goes along only if it is still needed.
+		if a := &attributes[i]; a.Private && int(a.lastRead) < w.plan.stage {
+			a.Text, a.State = "", Unset
+		}
+	}
+	w.effects.Forks = append(w.effects.Forks, Fork{
+		Stage: w.plan.stage, Tombstone: w.tombstone, Record: w.record, Type: w.plan.typ,
+		Schema: w.plan.result, Edited: w.differs(), Attributes: attributes, Child: w.child,
+	})
+}
