@@ -74,6 +74,16 @@ func redact(arena *record.Arena, v record.Value) record.Value {
 	return arena.Patch(v, append(arena.Changes(1), record.Change{Op: record.Replace, Name: "rider", Value: rider}))
 }
 
+// widen adds the rider's fields to the record, as a split adds those of its parents.
+func widen(arena *record.Arena, v record.Value) record.Value {
+	rider, _ := v.Child("rider")
+	changes := arena.Changes(3)
+	for name, child := range rider.Children() {
+		changes = append(changes, record.Change{Op: record.Add, Name: name, Value: child})
+	}
+	return arena.Patch(v, changes)
+}
+
 func redactedSchema(s *record.Schema) *record.Schema {
 	trip, rider := *s, *s.Fields[0].Type
 	trip.Fields, rider.Fields = slices.Clone(s.Fields), rider.Fields[2:]
@@ -102,6 +112,7 @@ func (s shape) jobs() []job {
 	return []job{
 		newJob("read-json", text, json.Decoder{}, nil, nil),
 		newJob("redact-json", text, json.Decoder{}, redact, json.Encoder{}),
+		newJob("widen-json", text, json.Decoder{}, widen, json.Encoder{}),
 		newJob("read-avro", binary, decoder, nil, nil),
 		newJob("redact-avro", binary, decoder, redact, avro.NewEncoder(redactedSchema(schema))),
 		newJob("json-to-avro", text, json.Decoder{}, nil, encoder),

@@ -56,7 +56,7 @@ type refusal struct {
 
 func (w *writer) stopped(dst []byte) bool {
 	if len(dst)-w.start > record.MaxSize {
-		w.refusal = refusal{why: tooLarge, final: true}
+		w.refusal.why, w.refusal.node, w.refusal.final = tooLarge, nil, true
 	}
 	return w.refusal.why != exact.Fits
 }

@@ -12,9 +12,12 @@ func (w *writer) record(dst []byte, n *node, v record.Value) []byte {
 	}
 	if from := sourceNode(base); from != nil && from.wire == wireRecord {
 		var room [maxEdits]edit
-		p := n.planFrom(from)
+		p := n.lastPlan.Load()
+		if p == nil || p.from != from {
+			p = n.planFrom(from)
+		}
 		if edits, ok := p.edits(room[:0], n, changes); ok {
-			return w.planned(dst, n, p, base, edits)
+			return w.planned(dst, n, p, base, changes, edits)
 		}
 	}
 	fields, next := n.schema.Fields, 0
@@ -98,9 +101,6 @@ type plan struct {
 }
 
 func (n *node) planFrom(from *node) *plan {
-	if p := n.lastPlan.Load(); p != nil && p.from == from {
-		return p
-	}
 	if p, ok := n.plans.Load(from); ok {
 		return p.(*plan) // lastPlan stays, since workers would fight over it
 	}
@@ -132,14 +132,11 @@ func newPlan(from, to *node) *plan {
 	return p
 }
 
-// An edit is a change to a field that is to be written.
-type edit struct {
-	field  int
-	change *record.Change
-}
+// An edit pairs a field that is to be written with its change, each by index.
+type edit struct{ field, change int32 }
 
 // A record with more edits than this is written field by field.
-const maxEdits = 6
+const maxEdits = 16
 
 // edits appends those that the changes make, in the order of n's fields.
 // It reports false if the plan cannot serve, as when a field would be lost.
@@ -157,7 +154,7 @@ func (p *plan) edits(edits []edit, n *node, changes []record.Change) ([]edit, bo
 	}
 	for i := range changes {
 		c := &changes[i]
-		e := edit{n.field(c.Name), c}
+		e := edit{int32(n.field(c.Name)), int32(i)}
 		if e.field < 0 {
 			if c.Op != record.Drop {
 				return nil, false
@@ -176,19 +173,19 @@ func (p *plan) edits(edits []edit, n *node, changes []record.Change) ([]edit, bo
 }
 
 // planned writes a record that was read from Avro, copying whole runs of fields.
-func (w *writer) planned(dst []byte, n *node, p *plan, base record.Value, edits []edit) []byte {
+func (w *writer) planned(dst []byte, n *node, p *plan, base record.Value, changes []record.Change, edits []edit) []byte {
 	d := base.Document()
 	first := int(d.Tape[base.Position()+linkWord])
 	for i := 0; i < len(p.source) && w.refusal.why == exact.Fits; {
 		at, count := first+p.source[i]*slotWords, p.copyable[i]
 		if len(edits) > 0 {
-			count = min(count, edits[0].field-i)
+			count = min(count, int(edits[0].field)-i)
 		}
 		switch {
 		case count > 0:
 			dst = append(dst, d.Data[d.Tape[at]:d.Tape[at+count*slotWords]]...)
-		case len(edits) > 0 && edits[0].field == i:
-			if c := edits[0].change; c.Op == record.Drop {
+		case len(edits) > 0 && int(edits[0].field) == i:
+			if c := &changes[edits[0].change]; c.Op == record.Drop {
 				dst = w.absent(dst, n, i, base)
 			} else {
 				dst = w.field(dst, n, i, c.Value)
