@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"partitioner/internal/outage"
 	"partitioner/serde"
 )
 
@@ -14,12 +16,20 @@ const (
 	// of bad records costs few calls, short enough that a new schema is soon seen.
 	absenceLasts = time.Second
 	maxCached    = 1 << 14
+
+	// One of a registry's nodes may not have heard yet of a schema that a producer has just
+	// registered with another. So an absence is checked again, though rarely enough that
+	// a run of bad records is not slowed.
+	secondLookAfter = 250 * time.Millisecond
+	secondLookEvery = 5 * time.Second
 )
 
 // A cache remembers schemas, and lets one caller fetch each while the others wait.
 type cache struct {
 	mu      sync.Mutex
 	entries map[string]*entry
+	// lookedTwice is when an absence was last confirmed by a second look, in Unix nanoseconds.
+	lookedTwice atomic.Int64
 }
 
 type entry struct {
@@ -43,11 +53,23 @@ func (c *cache) get(ctx context.Context, key string, fetch func() (*serde.Defini
 		return nil, serde.ErrNotRegistered
 	}
 	schema, err := fetch()
+	if errors.Is(err, serde.ErrNotRegistered) && c.mayLookTwice() {
+		if err = outage.Sleep(ctx, secondLookAfter); err == nil {
+			schema, err = fetch()
+		}
+		if errors.Is(err, serde.ErrNotRegistered) {
+			c.lookedTwice.Store(time.Now().UnixNano())
+		}
+	}
 	if errors.Is(err, serde.ErrNotRegistered) {
 		e.absentAt = time.Now()
 	}
 	e.schema = schema
 	return schema, err
+}
+
+func (c *cache) mayLookTwice() bool {
+	return time.Since(time.Unix(0, c.lookedTwice.Load())) >= secondLookEvery
 }
 
 func (c *cache) entry(key string) *entry {

@@ -98,7 +98,7 @@ func TestEachIDCostsOneCall(t *testing.T) {
 			}
 		})
 	}
-	if readers.Wait(); calls.Load() > 4 { // 2, and more only if the test is held up for seconds
+	if readers.Wait(); calls.Load() > 5 { // 3, and more only if the test is held up for seconds
 		t.Errorf("%d calls for 2 ids", calls.Load())
 	}
 }
@@ -123,6 +123,14 @@ func TestAnAbsenceIsSoonForgottenAndBounded(t *testing.T) {
 			t.Errorf("%d entries", len(c.entries))
 		}
 	})
+}
+
+func TestANodeThatLagsIsAskedTwice(t *testing.T) {
+	fake, client := start(t)
+	answer(fake, "GET", 1, http.StatusNotFound, `{"error_code":40403}`)
+	if _, err := client.ByID(t.Context(), 1); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestAnOutageIsWaitedOut(t *testing.T) {
@@ -181,7 +189,7 @@ func TestWhatIsNotTheRegistrysAnswerIsNeverAnUnknownSchema(t *testing.T) {
 
 func TestARegistryWithoutGUIDsLacksTheSchema(t *testing.T) {
 	fake, client := start(t)
-	answer(fake, "/guids/", 1, http.StatusNotFound, "")
+	answer(fake, "/guids/", 2, http.StatusNotFound, "")
 	if _, err := client.ByGUID(t.Context(), "00000000-0000-0000-0000-000000000001"); !errors.Is(err, serde.ErrNotRegistered) {
 		t.Errorf("got %v", err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"partitioner/codec"
 	"partitioner/config"
@@ -23,6 +24,8 @@ type Binding struct {
 	// encoder is nil if the input's bytes are forwarded.
 	encoder codec.Encoder
 	writers table[string, *Writer]
+	// first spares the lookup where there is only one topic.
+	first atomic.Pointer[Writer]
 }
 
 // Bind decides how to write records that were read as input, which is nil for tombstones.

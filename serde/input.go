@@ -95,9 +95,10 @@ func (in *Input) typeOf(ctx context.Context, m *record.Message) (*Type, error) {
 	}
 }
 
-// Registered returns the Type of the newest schema of a topic's own subject, for checks made
-// before any message is read. It returns nil if there is none, or the format needs no registry.
-func (in *Input) Registered(ctx context.Context, topic string) (*Type, error) {
+// Candidates returns the Types that the newest schema of a topic's own subject gives, for checks made
+// before any message is read. There are none if the subject is missing or the format needs no
+// registry. A Protobuf file gives each of its top-level messages: the subject does not tell which is used.
+func (in *Input) Candidates(ctx context.Context, topic string) (types []*Type, err error) {
 	if in.plain != nil || in.catalog.registry == nil {
 		return nil, nil
 	}
@@ -108,5 +109,25 @@ func (in *Input) Registered(ctx context.Context, topic string) (*Type, error) {
 	if err != nil {
 		return nil, err
 	}
-	return in.catalog.typeOf(ctx, idFrame(latest.ID, []int{0}), false)
+	for index := 0; ; index++ {
+		t, err := in.catalog.typeOf(ctx, idFrame(latest.ID, []int{index}), false)
+		if err != nil && index > 0 {
+			return types, nil // past the last message
+		}
+		if err != nil {
+			return nil, err
+		}
+		if types = append(types, t); t.Format != config.FormatProtobuf {
+			return types, nil
+		}
+	}
+}
+
+// Registered returns the first of the Candidates, or nil.
+func (in *Input) Registered(ctx context.Context, topic string) (*Type, error) {
+	types, err := in.Candidates(ctx, topic)
+	if len(types) == 0 {
+		return nil, err
+	}
+	return types[0], nil
 }

@@ -3,6 +3,7 @@ package serde_test
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -189,15 +190,32 @@ func BenchmarkForward(b *testing.B) {
 	}
 }
 
-func TestRegisteredGivesTheTypeThatMessagesHave(t *testing.T) {
+func TestCandidatesAreTheTypesThatMessagesHave(t *testing.T) {
 	r := newRig(t, "", "")
-	registered, err := r.in.Registered(t.Context(), "in")
-	_, read, _ := r.in.Read(t.Context(), nil, new(record.Arena), &record.Message{Value: framed(avroID, userBytes)})
-	if err != nil || registered == nil || registered != read {
-		t.Errorf("got %v, %v, and a message has %v", registered, err, read)
+	if _, _, err := r.fake.RegisterSchema("proto-value", sr.Schema{Schema: userProto, Type: sr.TypeProtobuf}); err != nil {
+		t.Fatal(err)
 	}
-	if none, err := r.in.Registered(t.Context(), "other"); none != nil || err != nil {
-		t.Errorf("without a subject: got %v, %v", none, err)
+	for topic, values := range map[string][][]byte{
+		"in": {avroUser.Value}, "proto": {protobufUser.Value, framed(protobufID, "\x02\x02")}, "absent": nil,
+	} {
+		var want []*serde.Type
+		for _, value := range values {
+			_, read, _ := r.in.Read(t.Context(), nil, new(record.Arena), &record.Message{Value: value})
+			want = append(want, read)
+		}
+		if got, err := r.in.Candidates(t.Context(), topic); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, %v, want %v", topic, got, err, want)
+		}
+	}
+}
+
+func TestAvroBytesHaveNoLength(t *testing.T) {
+	r := newRig(t, "", "schema: raw")
+	var ids [2]int
+	ids[0], _, _ = r.fake.RegisterSchema("in-value", sr.Schema{Schema: `"bytes"`})
+	ids[1], _, _ = r.fake.RegisterSchema("raw", sr.Schema{Schema: `{"type":"bytes","doc":"another"}`})
+	if out := r.mustPass(record.Message{Value: framed(ids[0], "abc")}, nil); out.json != `"YWJj"` || !bytes.Equal(out.Value, framed(ids[1], "abc")) {
+		t.Errorf("got %s as %q", out.json, out.Value)
 	}
 }
 

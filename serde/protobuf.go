@@ -41,6 +41,9 @@ func (f protobufFile) framed(message *protobuf.Message, err error) (*framedSchem
 			if edited != nil && edited.Kind != own.Kind {
 				return fmt.Errorf("the record has become a %s", edited.Kind)
 			}
+			if edited != nil && edited.Name != "" && edited.Name != own.Name {
+				return fmt.Errorf("the record has become a %s", edited.Name) // whose fields may share their names by chance
+			}
 			return record.WalkPairs(own, edited, func(path string, own, edited *record.Schema) error {
 				if added := edited.FieldsNotIn(own); len(added) > 0 {
 					return fmt.Errorf("it has no field %s/%s", path, added[0])

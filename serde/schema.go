@@ -1,7 +1,9 @@
 package serde
 
 import (
+	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -56,15 +58,40 @@ func parseSchema(definition *Definition) (schemaFile, error) {
 		if err != nil {
 			return nil, err
 		}
-		return singleSchema{avroSchema(definition, schema)}, nil
+		return singleSchema{avroSchema(definition, schema, schema)}, nil
 	}
 }
 
-func avroSchema(definition *Definition, schema *record.Schema) *framedSchema {
-	return &framedSchema{
+// avroSchema reads with schema, and writes with an equivalent one.
+func avroSchema(definition *Definition, schema, equivalent *record.Schema) *framedSchema {
+	s := &framedSchema{
 		format: config.FormatAvro, definition: definition, name: schema.Name,
-		decoder: avro.NewDecoder(schema), encoder: avro.NewEncoder(schema),
+		decoder: avro.NewDecoder(schema), encoder: avro.NewEncoder(equivalent),
 	}
+	if schema.Kind == record.Bytes && schema.Size == 0 {
+		bare := bareBytes{s.decoder, s.encoder}
+		s.decoder, s.encoder = bare, bare
+	}
+	return s
+}
+
+// bareBytes is the Avro schema "bytes", whose payload Confluent's serializers write without its length.
+type bareBytes struct {
+	codec.Decoder
+	encoder codec.Encoder
+}
+
+func (bareBytes) Decode(rows []record.Value, _ *record.Arena, data []byte) ([]record.Value, error) {
+	return append(rows, record.BytesValue(data)), nil
+}
+
+func (b bareBytes) Append(dst []byte, v record.Value) ([]byte, error) {
+	out, err := b.encoder.Append(dst, v)
+	if err != nil {
+		return dst, err
+	}
+	_, lengthSize := binary.Varint(out[len(dst):])
+	return slices.Delete(out, len(dst), len(dst)+lengthSize), nil
 }
 
 // deriveAvro makes a self-contained Avro schema for the records that a schema of any format describes.
@@ -81,9 +108,7 @@ func deriveAvro(schema *record.Schema) (*framedSchema, error) {
 	if err != nil {
 		return nil, err
 	}
-	derived := avroSchema(&Definition{Schema: sr.Schema{Schema: text}}, parsed)
-	derived.encoder = avro.NewEncoder(schema)
-	return derived, nil
+	return avroSchema(&Definition{Schema: sr.Schema{Schema: text}}, parsed, schema), nil
 }
 
 type singleSchema struct{ schema *framedSchema }

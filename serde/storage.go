@@ -47,9 +47,9 @@ func (in *Input) Storage(ctx context.Context, t *Type, derived *record.Schema, e
 		derived = t.Schema
 	}
 	encoding, text := jsonEncoding, ""
-	avroSchema, err := deriveAvro(derived)
+	asAvro, err := deriveAvro(derived)
 	if err == nil {
-		text = avroSchema.definition.Schema.Schema
+		text = asAvro.definition.Schema.Schema
 	}
 	switch {
 	case t.Format == config.FormatProtobuf && derived != nil && t.framed.holds(derived) == nil:

@@ -22,6 +22,9 @@ type Writer struct {
 // Writer returns the writer for a topic. The first call for a topic registers its value
 // schema, and waits while the registry is away or refuses. Later calls are cheap.
 func (b *Binding) Writer(ctx context.Context, topic string) (*Writer, error) {
+	if w := b.first.Load(); w != nil && w.topic == topic {
+		return w, nil
+	}
 	if w, known := b.writers.get(topic); known {
 		return w, nil
 	}
@@ -40,6 +43,7 @@ func (b *Binding) Writer(ctx context.Context, topic string) (*Writer, error) {
 			w.written = framedType(b.framed, string(prefix), false)
 		}
 	}
+	b.first.CompareAndSwap(nil, w)
 	return b.writers.remember(w.topic, w), nil
 }
 
