@@ -94,3 +94,12 @@ type BasicAuth struct {
 	Username string `key:"username,required" alias:"user" doc:"The user name."`
 	Password Secret `key:"password,required" doc:"The password."`
 }
+
+// Names lists the pipelines.
+func (f *File) Names() []string {
+	names := make([]string, len(f.Pipelines))
+	for i, p := range f.Pipelines {
+		names[i] = p.Name
+	}
+	return names
+}

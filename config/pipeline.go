@@ -145,6 +145,6 @@ type Split struct {
 	IncludeScalarParents bool   `key:"include_scalar_parents" doc:"Copies the scalar fields of every level above the list."`
 	IncludePaths         []Text `key:"include_paths" doc:"More values to copy, each stored under its last name."`
 	NullSafe             bool   `key:"null_safe" doc:"Allows an include path that selects nothing."`
-	ShowNulls            bool   `key:"show_nulls" doc:"Writes null for such a path."`
+	ShowNulls            bool   `key:"show_nulls" doc:"Writes an include path whose value is null. By default it is left out."`
 	ExcludeList          bool   `key:"exclude_list" default:"true" doc:"false adds the whole list under its own name."`
 }

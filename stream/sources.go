@@ -30,7 +30,7 @@ func sourcesOf(p *config.Pipeline) sources {
 	s.pattern = regexp.MustCompile("^(?:" + p.From.Pattern + ")$") // config has compiled it
 	for _, step := range p.Steps {
 		if e := step.Enrich; e != nil {
-			s.own = append(s.own, e.Request.Topic, e.Response.Topic, e.Response.Late, e.Response.Repeated, e.Response.Unknown)
+			s.own = append(s.own, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
 		}
 	}
 	return s

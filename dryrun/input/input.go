@@ -31,8 +31,8 @@ var ErrTooLarge = fmt.Errorf("the message is larger than the limit of %d MiB", r
 type Reader struct {
 	// Format is json, csv, grok, text or avro.
 	Format config.Format
-	// AvroSchema is the schema of a container.
-	AvroSchema string
+	// Container is set for Avro.
+	Container *avro.Container
 
 	next func() (data []byte, line int, err error)
 }
@@ -40,7 +40,7 @@ type Reader struct {
 // Open starts to read source. An Avro container is known by its first bytes. Anything
 // else is read as format or, if that is empty, as the file's name suggests.
 func Open(name string, source io.Reader, format config.Format) (*Reader, error) {
-	buffered := bufio.NewReader(source)
+	buffered := bufio.NewReaderSize(source, bufferSize)
 	if startsWith(buffered, avro.ContainerMagic) {
 		return openContainer(buffered)
 	}
@@ -89,7 +89,7 @@ func openContainer(source io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{Format: config.FormatAvro, AvroSchema: container.Text, next: func() ([]byte, int, error) {
+	return &Reader{Format: config.FormatAvro, Container: container, next: func() ([]byte, int, error) {
 		data, err := container.Next()
 		return data, 0, err
 	}}, nil

@@ -1,0 +1,74 @@
+// Package dryrun shows what a configuration or a path would do.
+//
+// It compiles and drives the same topology as a real run, but writes no topic,
+// file, offset or schema, and calls no web service.
+package dryrun
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"partitioner/config"
+	"partitioner/registry"
+	"partitioner/serde"
+	"partitioner/stream"
+	"partitioner/topology"
+)
+
+// A UsageError says that the command line is wrong, as opposed to the data or a server.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
+// Check loads a configuration and compiles its pipelines, to find every problem that needs no server.
+func Check(path string, options ...config.Option) (*config.File, config.Problems) {
+	file, problems := config.Load(path, options...)
+	if file == nil {
+		return nil, problems
+	}
+	reported := map[config.Pos]bool{}
+	for _, problem := range problems {
+		reported[problem.Pos] = reported[problem.Pos] || !problem.Warning
+	}
+	for _, pipeline := range file.Pipelines {
+		_, found := topology.Compile(pipeline, new(serde.Sandbox))
+		// A value that could not be read does not compile either, which is no news.
+		found = slices.DeleteFunc(found, func(p config.Problem) bool { return reported[p.Pos] })
+		problems = append(problems, file.Conceal(found)...)
+	}
+	return file, problems.Sorted()
+}
+
+// CheckOnline finds the further problems that the brokers and the registry reveal.
+// The error says that one of them could not be asked.
+func CheckOnline(ctx context.Context, file *config.File) (config.Problems, error) {
+	live, err := registry.Open(file.Registry)
+	if err != nil {
+		return nil, err
+	}
+	var pipelines []*topology.Pipeline
+	for _, settings := range file.Pipelines {
+		pipeline, problems := topology.Compile(settings, &serde.Sandbox{Live: live})
+		if problems.Failed() {
+			return file.Conceal(problems), nil
+		}
+		pipelines = append(pipelines, pipeline)
+	}
+	problems, err := stream.CheckOnline(ctx, file, pipelines)
+	return file.Conceal(problems).Sorted(), err
+}
+
+// Narrow leaves only the named pipeline in file. An empty name leaves them all.
+func Narrow(file *config.File, name string) error {
+	if name == "" {
+		return nil
+	}
+	index := slices.Index(file.Names(), name)
+	if index < 0 {
+		return UsageError(fmt.Sprintf("there is no pipeline %q; the file has: %s", name, strings.Join(file.Names(), ", ")))
+	}
+	file.Pipelines = file.Pipelines[index : index+1]
+	return nil
+}

@@ -1,0 +1,215 @@
+package dryrun
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"partitioner/config"
+	"partitioner/dryrun/input"
+	"partitioner/internal/outage"
+	"partitioner/record"
+	"partitioner/registry"
+	"partitioner/serde"
+	"partitioner/stream"
+	"partitioner/topology"
+)
+
+// A Trial says what to run through a pipeline, and what to do with the outcome.
+type Trial struct {
+	Input Input
+	// Envelopes tells that each value of Input is a whole message, and not only its value.
+	Envelopes bool
+	// Live, if not 0, is how many messages to sample from the source in place of Input.
+	Live int
+	// Responses, if not nil, holds one JSON value for each enrichment request.
+	Responses io.Reader
+	// Expect, if not nil, holds the right output. Only differences from it are printed.
+	Expect io.Reader
+	// Readable prints for people, in place of one JSON object a line.
+	Readable bool
+}
+
+// Try runs a trial through the one pipeline of file, and prints each output and dead letter.
+func Try(ctx context.Context, file *config.File, trial Trial, out io.Writer) (err error) {
+	if len(file.Pipelines) != 1 {
+		return UsageError("pass --pipeline with one of: " + strings.Join(file.Names(), ", "))
+	}
+	buffered := bufio.NewWriterSize(out, outputBufferSize)
+	defer func() {
+		if flushErr := buffered.Flush(); err == nil {
+			err = flushErr
+		}
+	}()
+	r := &rehearsal{file: file, settings: file.Pipelines[0], sandbox: new(serde.Sandbox)}
+	if r.sink, err = newSink(trial, buffered); err != nil {
+		return err
+	}
+	if trial.Responses != nil {
+		if r.responses, err = jsonValues("--responses", trial.Responses); err != nil {
+			return err
+		}
+	}
+	if ctx = outage.Impatient(ctx); trial.Live > 0 {
+		err = r.playSample(ctx, trial.Live)
+	} else {
+		err = r.playFile(ctx, trial, buffered)
+	}
+	if err != nil {
+		return err
+	}
+	return r.sink.finish()
+}
+
+// A rehearsal is one run of Try.
+type rehearsal struct {
+	file      *config.File
+	settings  *config.Pipeline
+	sandbox   *serde.Sandbox
+	responses [][]byte
+	worker    *topology.Worker
+	sink      sink
+	lines     outcomeWriter
+}
+
+// compile waits until the sandbox knows how the messages are encoded.
+func (r *rehearsal) compile() error {
+	pipeline, problems := topology.Compile(r.settings, r.sandbox)
+	if problems.Failed() {
+		return r.file.Conceal(problems)
+	}
+	r.worker = pipeline.NewWorker()
+	return nil
+}
+
+func (r *rehearsal) playSample(ctx context.Context, count int) (err error) {
+	if r.sandbox.Live, err = registry.Open(r.file.Registry); err != nil {
+		return err
+	}
+	if err := r.compile(); err != nil {
+		return err
+	}
+	messages, err := stream.Sample(ctx, r.file, r.settings, count)
+	if err != nil {
+		return err
+	}
+	for i := range messages {
+		if err := r.play(ctx, &messages[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// openInput opens the file in the pipeline's format or, for a registry's, in whichever stands in for it.
+func (r *rehearsal) openInput(trial Trial, out *bufio.Writer) (*input.Reader, error) {
+	in, format := trial.Input, r.settings.From.Format
+	switch {
+	case trial.Envelopes:
+		in.Format = config.FormatJSON
+	case format != config.FormatRegistry && in.Format != "" && in.Format != format:
+		return nil, UsageError(fmt.Sprintf("the pipeline reads %s, and --format cannot change that", format))
+	case format != config.FormatRegistry:
+		in.Format = format
+	}
+	reader, err := in.open(out)
+	if err == nil && reader.Container != nil && (format != config.FormatRegistry || trial.Envelopes) {
+		return nil, UsageError(fmt.Sprintf("%s is an Avro container, and %s is expected", in.Name, in.Format))
+	}
+	return reader, err
+}
+
+func (r *rehearsal) playFile(ctx context.Context, trial Trial, out *bufio.Writer) error {
+	reader, err := r.openInput(trial, out)
+	if err != nil {
+		return err
+	}
+	var framed []byte
+	if reader.Container != nil {
+		framed = r.sandbox.AvroPrefix(reader.Container.Text)
+	} else if r.settings.From.Format == config.FormatRegistry {
+		r.sandbox.StandIn.Format = reader.Format
+	}
+	if err := r.compile(); err != nil {
+		return err
+	}
+	prefix := len(framed)
+	plain := record.Message{Topic: r.settings.Name + ".source", Timestamp: time.Now().UnixMilli()}
+	if topics := r.settings.From.Topics; len(topics) > 0 {
+		plain.Topic = topics[0]
+	}
+	for m := new(record.Message); ; plain.Offset++ {
+		var line int
+		*m = plain
+		m.Value, line, err = reader.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, input.ErrTooLarge):
+			r.sink.accept(r.lines.deadLetter(&topology.BadRecord{Reason: topology.TooLarge, Message: err.Error()}, m))
+			continue
+		case err != nil:
+			return trial.Input.failed(err)
+		case trial.Envelopes:
+			if err := openEnvelope(m, r.settings.From); err != nil {
+				return UsageError(fmt.Sprintf("%s, line %d: %v", trial.Input.Name, line, err))
+			}
+		case prefix > 0:
+			framed = append(framed[:prefix], m.Value...)
+			m.Value = framed
+		}
+		if err := r.play(ctx, m); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *rehearsal) play(ctx context.Context, m *record.Message) error {
+	effects, err := r.worker.Process(ctx, m)
+	if err == nil {
+		err = r.show(effects)
+	}
+	if bad, is := errors.AsType[*topology.BadRecord](err); is {
+		r.sink.accept(r.lines.deadLetter(bad, m))
+		return nil
+	}
+	return err
+}
+
+// show prints all of the outputs or, as a real run would write, none.
+func (r *rehearsal) show(effects *topology.Effects) error {
+	for i := range effects.Outputs {
+		if _, err := r.partitionOf(&effects.Outputs[i]); err != nil {
+			return err
+		}
+	}
+	for i := range effects.Outputs {
+		output := &effects.Outputs[i]
+		partition, _ := r.partitionOf(output)
+		line, err := r.lines.output(output, partition)
+		if err != nil {
+			return err
+		}
+		r.sink.accept(line)
+	}
+	return nil
+}
+
+const unknownPartition = -1
+
+func (r *rehearsal) partitionOf(output *topology.Output) (int32, error) {
+	if output.Destination == nil || output.Topic == "" {
+		return unknownPartition, nil
+	}
+	if count := r.settings.To[output.Destination.Index].Create.Partitions; count > 0 {
+		return output.Place(count)
+	}
+	if partition, exact := output.ExactPartition(); exact {
+		return partition, nil
+	}
+	return unknownPartition, nil
+}
