@@ -157,8 +157,9 @@ func (p *pipeline) reachedEnd(ctx context.Context, partitions []broker.Partition
 		left += max(p.ends[partition]-max(starts[partition], committed[partition].At), 0)
 	}
 	p.meter.remaining(left)
-	if left > 0 || !p.meter.settled() {
+	if left > 0 {
 		return false, nil
 	}
-	return p.job.settled(ctx)
+	settled, err := p.job.settled(ctx)
+	return settled && p.meter.settled(), err
 }

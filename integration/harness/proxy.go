@@ -40,11 +40,16 @@ func (k *Kafka) Proxy() *Proxy { return &Proxy{kafka: k, ports: map[string]int32
 // Start starts partitioner with ${env:BROKERS} set to the proxy.
 func (p *Proxy) Start(args ...string) *Process {
 	p.kafka.t.Helper()
+	return Start(p.kafka.t, p.Env(), Binary(p.kafka.t), args...)
+}
+
+// Env is Kafka.Env with BROKERS set to the proxy.
+func (p *Proxy) Env() []string {
 	var seeds []string
 	for _, address := range p.kafka.Brokers {
 		seeds = append(seeds, Loopback(int(p.portFor(address))))
 	}
-	return p.kafka.StartWith([]string{"BROKERS=" + strings.Join(seeds, ",")}, args...)
+	return append(slices.Clone(p.kafka.Env), "BROKERS="+strings.Join(seeds, ","))
 }
 
 // Judge has judge decide on every request from now on, or none if it is nil. It may block, and is called concurrently.
@@ -166,8 +171,3 @@ func writeFrame(conn net.Conn, frame []byte) error {
 	return err
 }
 
-// StartWith is Start with more NAME=VALUE pairs, which win over Env.
-func (k *Kafka) StartWith(env []string, args ...string) *Process {
-	k.t.Helper()
-	return Start(k.t, slices.Concat(k.Env, env), Binary(k.t), args...)
-}
