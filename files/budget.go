@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// scratchLimit is how much of the temporary directory one process uses.
+	// scratchLimit is how much of the temporary directory one pipeline uses.
 	scratchLimit = 16 << 30
 	leastShare   = 256 << 10
 	// writerBase covers a file writer's fixed buffers, and part of an upload.
 	writerBase = 2 << 20
 )
 
-// A Budget divides memory and scratch space among the sinks of one process.
-type Budget struct {
+// A budget divides memory and scratch space among the sinks of one pipeline.
+type budget struct {
 	// buffers is for open groups. Those that wait to be written may hold as much again.
 	buffers int64
 	// writing is for the files that are being encoded.
@@ -26,10 +26,9 @@ type Budget struct {
 	sinks    atomic.Int64
 }
 
-// NewBudget returns a budget of so many bytes of memory.
-func NewBudget(memory int64) *Budget {
+func newBudget(memory int64) *budget {
 	writing := max(memory/3, writerBase)
-	return &Budget{
+	return &budget{
 		buffers:  memory / 3,
 		writing:  writing,
 		writers:  semaphore.NewWeighted(writing),
@@ -37,12 +36,12 @@ func NewBudget(memory int64) *Budget {
 	}
 }
 
-func (b *Budget) memoryShare() int64 { return max(b.buffers/max(b.sinks.Load(), 1), leastShare) }
+func (b *budget) memoryShare() int64 { return max(b.buffers/max(b.sinks.Load(), 1), leastShare) }
 
-func (b *Budget) scratchShare() int64 { return max(scratchLimit/max(b.sinks.Load(), 1), 4*segmentSize) }
+func (b *budget) scratchShare() int64 { return max(scratchLimit/max(b.sinks.Load(), 1), 4*segmentSize) }
 
 // withWriter calls write once there is memory for encoding so many bytes of rows.
-func (b *Budget) withWriter(ctx context.Context, rows int64, write func() error) error {
+func (b *budget) withWriter(ctx context.Context, rows int64, write func() error) error {
 	need := min(writerBase+2*min(rows, b.rowGroup), b.writing)
 	if err := b.writers.Acquire(ctx, need); err != nil {
 		return err

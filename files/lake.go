@@ -27,7 +27,7 @@ import (
 // A Lake is the directory destinations of one pipeline. Its sinks share it.
 type Lake struct {
 	destinations []*destination // by index in the pipeline's list; nil for one that drops
-	budget       *Budget
+	budget       *budget
 }
 
 type destination struct {
@@ -39,7 +39,9 @@ type destination struct {
 }
 
 // NewLake prepares the pipeline's destinations, and connects to nothing yet.
-func NewLake(pipeline *config.Pipeline, budget *Budget) (*Lake, error) {
+// Its sinks together keep within so many bytes of memory.
+func NewLake(pipeline *config.Pipeline, memory int64) (*Lake, error) {
+	budget := newBudget(memory)
 	lake := &Lake{destinations: make([]*destination, len(pipeline.To)), budget: budget}
 	for i, to := range pipeline.To {
 		if to.Directory == nil {
@@ -53,14 +55,11 @@ func NewLake(pipeline *config.Pipeline, budget *Budget) (*Lake, error) {
 	return lake, nil
 }
 
-func newDestination(to *config.Destination, input config.Format, budget *Budget) (*destination, error) {
+func newDestination(to *config.Destination, input config.Format, budget *budget) (*destination, error) {
 	fixed, constant := to.Directory.Constant()
 	if !constant {
 		fixed = to.Directory.Parts[0].Literal
 		fixed = fixed[:strings.LastIndexByte(fixed, '/')+1]
-		if strings.Count(fixed, "/") < len("///") {
-			return nil, errors.New("an attribute cannot choose the host or the bucket")
-		}
 	}
 	at := store.Locate(fixed)
 	target, err := store.Open(at, to)

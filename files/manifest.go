@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -53,35 +54,42 @@ func metadataOf(task uint64) string {
 
 // A History is what the manifest topic says of one source partition.
 type History struct {
-	source    Source
-	prefix    string
+	source Source
+	prefix string
+	// values are parsed into manifests only at the end, since most get deleted on the way.
+	values    map[string][]byte
 	manifests map[string]manifest
 }
 
 // NewHistory returns an empty history.
 func NewHistory(source Source) *History {
-	return &History{source: source, prefix: source.keyPrefix(), manifests: map[string]manifest{}}
+	return &History{source: source, prefix: source.keyPrefix(), values: map[string][]byte{}}
 }
 
-// Apply takes the next committed record of the manifest topic. It ignores those of other partitions.
-func (h *History) Apply(entry Entry) error {
-	key, ours := strings.CutPrefix(string(entry.Key), h.prefix)
-	if !ours {
-		return nil
+// Apply takes the next committed record of the manifest topic, which it does not keep. It ignores those of other partitions.
+func (h *History) Apply(entry Entry) {
+	switch key, ours := strings.CutPrefix(string(entry.Key), h.prefix); {
+	case ours && entry.Value == nil:
+		delete(h.values, key)
+	case ours:
+		h.values[key] = bytes.Clone(entry.Value)
 	}
-	if entry.Value == nil {
-		delete(h.manifests, key)
-		return nil
+}
+
+func (h *History) parse() error {
+	h.manifests = map[string]manifest{}
+	for key, value := range h.values {
+		var m manifest
+		err := json.Unmarshal(value, &m) // reads the version even if other fields have changed type
+		if m.Version > manifestVersion {
+			return fmt.Errorf("manifest %s%s has version %d, and this release reads version %d: upgrade partitioner", h.prefix, key, m.Version, manifestVersion)
+		}
+		if err != nil || m.Version != manifestVersion {
+			return fmt.Errorf("the record with key %s%s in the manifest topic is not a manifest", h.prefix, key)
+		}
+		h.manifests[key] = m
+		delete(h.values, key)
 	}
-	var m manifest
-	err := json.Unmarshal(entry.Value, &m) // reads the version even if other fields have changed type
-	if m.Version > manifestVersion {
-		return fmt.Errorf("manifest %s has version %d, and this release reads version %d: upgrade partitioner", entry.Key, m.Version, manifestVersion)
-	}
-	if err != nil || m.Version != manifestVersion {
-		return fmt.Errorf("the record with key %s is not a manifest", entry.Key)
-	}
-	h.manifests[key] = m
 	return nil
 }
 

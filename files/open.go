@@ -17,11 +17,14 @@ import (
 // what the last owner committed, and so waits while a store is down.
 //
 // history and metadata, that of the committed offset, must be read after the last owner's
-// transactions have ended. The sink works in the background until it is closed, and calls wake,
+// transactions have ended. The sink works in the background until it is closed or ctx ends, and calls wake,
 // from there, whenever the answer of Ready, Dirty or Idle may have changed.
 func (l *Lake) Open(ctx context.Context, history *History, metadata string, log *slog.Logger, wake func()) (*Sink, error) {
 	if strings.HasPrefix(metadata, metadataPrefix) && !strings.HasPrefix(metadata, fmt.Sprint(metadataPrefix, manifestVersion, " ")) {
 		return nil, fmt.Errorf("the committed offset is marked %q, which this release cannot read: upgrade partitioner", metadata)
+	}
+	if err := history.parse(); err != nil {
+		return nil, err
 	}
 	owner, known := history.owner()
 	if !known {

@@ -62,7 +62,7 @@ type stagedFile struct {
 }
 
 func startPublisher(ctx context.Context, s *Sink, source Source, owner store.Ticket, wake func()) *publisher {
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, stop := context.WithCancel(ctx)
 	p := &publisher{
 		lake: s.lake, source: source, owner: owner, journal: s.journal, scratch: &s.scratch, log: s.log,
 		wake: wake, stop: stop, rolled: make(chan struct{}, 1),

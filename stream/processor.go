@@ -56,6 +56,9 @@ type processor interface {
 }
 
 func newJob(p *pipeline) job {
+	if writesFiles(p.config) {
+		return &filing{pipeline: p}
+	}
 	return routing{}
 }
 

@@ -34,7 +34,13 @@ func (t *task) replay(in *input, m *record.Message) error {
 			return err
 		}
 		if original == nil {
-			return t.setAside(&letter.Original, letter.Child, true, badRecord(Gone, "the record is no longer in its topic"))
+			gone := func() error {
+				return t.setAside(&letter.Original, letter.Child, true, badRecord(Gone, "the record is no longer in its topic"))
+			}
+			if f, rereads := t.processor.(*filer); rereads {
+				return f.once(gone)
+			}
+			return gone()
 		}
 	}
 	t.child = letter.Child

@@ -56,16 +56,13 @@ type Location struct {
 func Locate(url string) Location {
 	scheme, rest, _ := strings.Cut(url, "://")
 	host, path, _ := strings.Cut(rest, "/")
-	return Location{Scheme: strings.ToLower(scheme), Host: host, Path: "/" + path}
+	return Location{Scheme: scheme, Host: host, Path: "/" + path}
 }
 
 // Open returns the store at a location, with the destination's settings. It connects to nothing yet.
 func Open(at Location, to *config.Destination) (Store, error) {
 	switch at.Scheme {
 	case "file":
-		if at.Host != "" && at.Host != "localhost" {
-			return nil, fmt.Errorf("file://%s names a host: write an absolute path, as in file:///data/orders", at.Host)
-		}
 		return renaming{localDisk{}}, nil
 	case "hdfs":
 		cluster, err := newHadoop(at.Host, to.HDFS)
