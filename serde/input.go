@@ -122,12 +122,3 @@ func (in *Input) Candidates(ctx context.Context, topic string) (types []*Type, e
 		}
 	}
 }
-
-// Registered returns the first of the Candidates, or nil.
-func (in *Input) Registered(ctx context.Context, topic string) (*Type, error) {
-	types, err := in.Candidates(ctx, topic)
-	if len(types) == 0 {
-		return nil, err
-	}
-	return types[0], nil
-}

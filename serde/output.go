@@ -35,7 +35,9 @@ type Output struct {
 // Its problems are those that need no registry to be seen.
 func NewOutput(to *config.Destination, source *Input) (*Output, config.Problems) {
 	out := newOutput(to.Writing, source)
-	out.toFiles, out.newKey = to.Directory != nil, to.Key != nil
+	out.toFiles = to.Directory != nil
+	// Where keys are not decoded, ${kafka.key} is their very bytes.
+	out.newKey = to.Key != nil && (to.Key.String() != "${kafka.key}" || source.keyFormat != "")
 	out.hidesValueHeader = to.Headers.DropAll ||
 		slices.ContainsFunc(to.Headers.Set, func(h config.Header) bool { return h.Name == valuePart.header })
 	return out, out.check(to.Place)

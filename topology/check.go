@@ -46,33 +46,47 @@ type checker struct {
 	problems, removals config.Problems
 }
 
-func (p *Pipeline) checkSteps(ctx context.Context, topic string) (c *checker, err error) {
-	c = &checker{Pipeline: p, topic: topic}
-	if c.typ, err = p.input.Registered(ctx, topic); err == nil && p.keys != nil {
-		c.keyType, err = p.keys.Registered(ctx, topic)
+// checkSteps checks against the registered types. Of a Protobuf file's messages, it takes the one that fits best.
+func (p *Pipeline) checkSteps(ctx context.Context, topic string) (*checker, error) {
+	best := &checker{Pipeline: p, topic: topic}
+	types, err := p.input.Candidates(ctx, topic)
+	var keyTypes []*serde.Type
+	if err == nil && p.keys != nil {
+		keyTypes, err = p.keys.Candidates(ctx, topic)
 	}
 	if err != nil {
-		return c, fmt.Errorf("the schema of topic %q: %w", topic, err)
+		return best, fmt.Errorf("the schema of topic %q: %w", topic, err)
 	}
-	if c.typ == nil {
-		if p.config.From.Format == config.FormatRegistry {
-			c.problems.Warnf(p.config.From.Pos, "", "the registry has no subject %q, so the paths are not checked against a schema", topic+"-value")
+	if len(types) == 0 && p.config.From.Format == config.FormatRegistry {
+		best.problems.Warnf(p.config.From.Pos, "", "the registry has no subject %q, so the paths are not checked against a schema", topic+"-value")
+	}
+	if len(keyTypes) == 0 {
+		keyTypes = []*serde.Type{nil}
+	}
+	for _, typ := range types {
+		for _, keyType := range keyTypes {
+			c := &checker{Pipeline: p, topic: topic, typ: typ, keyType: keyType}
+			if c.steps(); best.typ == nil || len(c.problems) < len(best.problems) {
+				best = c
+			}
 		}
-		return c, nil
 	}
+	return best, nil
+}
+
+func (c *checker) steps() {
 	if c.types.value = c.typ.Schema; c.keyType != nil {
 		c.types.key = c.keyType.Schema
 	}
-	for _, step := range p.stages[0].steps {
+	for _, step := range c.stages[0].steps {
 		step.check(c)
 		c.types.value = step.derive(c.types).Schema
 		_, reads := step.(interface{ leavesRecord() })
 		c.edited = c.edited || !reads
 	}
-	if enrich := p.stages[0].enrich; enrich != nil {
+	if enrich := c.stages[0].enrich; enrich != nil {
 		enrich.check(c)
 	}
-	return c, nil
 }
 
 func (c *checker) expression(e *expression) {
