@@ -155,3 +155,10 @@ func TestRecordsNestAsDeeplyAsTheirValuesMay(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestATypeWithNoNamespaceIsUsedTwiceInsideOne(t *testing.T) {
+	s := parse(t, `{"type":"record","name":"shop.Order","fields":[{"name":"a","type":"Code"},{"name":"b","type":"Code"}]}`, `{"type":"fixed","name":"Code","size":1}`)
+	if again := parse(t, textOf(t, s)); again.Fields[0].Type.Name != "Code" || again.Fields[1].Type != again.Fields[0].Type {
+		t.Errorf("got %s", textOf(t, s))
+	}
+}

@@ -8,7 +8,7 @@ import (
 // open starts a container on the tape and returns its position.
 func (p *parser) open(first uint32) uint32 {
 	p.depth++
-	p.tape = append(p.tape, first, 0, 0, 0)
+	p.tape = append(p.tape, first, 0, 0, 0, 0)
 	return uint32(len(p.tape) - containerWords)
 }
 
@@ -59,7 +59,7 @@ func (p *parser) object(i int, mark uint32) int {
 	if i = p.skipSpace(i + 1); peek(data, i) == '}' {
 		return p.close(at, i)
 	}
-	var seen uint64 // a bit for each name so far, so that few names need comparing
+	var filter uint64
 	hashed := false
 	for count := 1; ; count, i = count+1, i+1 {
 		if peek(data, i) != '"' {
@@ -74,13 +74,13 @@ func (p *parser) object(i int, mark uint32) int {
 			return failed
 		}
 		hashed = hashed || token == escapedToken || count > maxScanned
-		bit := uint64(1) << ((uint(end-i)*11 + uint(data[i+1])*5 + uint(data[end-2])) % 64)
-		if seen&bit != 0 && !hashed &&
-			p.tape.findName(data, at+containerWords, uint32(len(p.tape)), record.Borrow(data[i+1:end-1])) != 0 {
+		name := record.Borrow(data[i+1 : end-1])
+		bit := nameBit(name)
+		if filter&bit != 0 && !hashed && p.tape.findName(data, at+containerWords, uint32(len(p.tape)), name) != 0 {
 			return p.fail(i, repeatedName)
 		}
-		seen |= bit
-		name := uint32(i) | token
+		filter |= bit
+		p.tape = append(p.tape, uint32(i)|token, uint32(end))
 
 		if i = end; peek(data, i) != ':' {
 			if i = p.skipSpace(i); peek(data, i) != ':' {
@@ -89,30 +89,27 @@ func (p *parser) object(i int, mark uint32) int {
 		}
 		// Most values are plain strings and whole numbers, for which a call would be half the cost.
 		i++
-		stop := 0
 		if c := peek(data, i); c == '"' {
-			if token, stop = plainToken, skipPlain(data, i+1)+1; peek(data, stop-1) != '"' {
-				stop, token = p.restOfString(stop - 1)
+			if token, end = plainToken, skipPlain(data, i+1)+1; peek(data, end-1) != '"' {
+				end, token = p.restOfString(end - 1)
 			}
-		} else if c-'1' < 9 {
-			if token, stop = integerToken, digitsEnd(data, i+1); peek(data, stop) != ',' {
-				stop, token = p.restOfNumber(stop)
+			p.tape = append(p.tape, uint32(i)|token|memberMark, uint32(end))
+		} else if c >= '1' && c <= '9' {
+			if token, end = integerToken, digitsEnd(data, i+1); peek(data, end) != ',' {
+				end, token = p.restOfNumber(end)
 			}
-		}
-		if stop != 0 {
-			p.tape, i = append(p.tape, name, uint32(end), uint32(i)|token|memberMark, uint32(stop)), stop
+			p.tape = append(p.tape, uint32(i)|token|memberMark, uint32(end))
 		} else {
-			p.tape = append(p.tape, name, uint32(end))
-			i = p.value(i, memberMark)
+			end = p.value(i, memberMark)
+		}
+		if i = end; peek(data, i) == ',' {
+			continue
 		}
 		if i == failed {
 			return failed
 		}
-		if peek(data, i) == ',' {
-			continue
-		}
 		if i = p.skipSpace(i); peek(data, i) == '}' {
-			end := p.close(at, i)
+			end, p.tape[at+filterWord] = p.close(at, i), fold(filter)
 			if hashed && !p.hashNames(at, count) {
 				return failed
 			}

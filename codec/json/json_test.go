@@ -30,6 +30,7 @@ func TestErrorsGiveThePlaceAndNoData(t *testing.T) {
 		" \n":                         "2: it is empty",
 		`{"ssn":"secret`:              "14: it ends before the value is complete",
 		`{"ssn":secret}`:              "7: expected a value",
+		"\xff\xfe1\x00":               "0: it is not UTF-8",
 		`{'a':1}`:                     "1: expected a name in double quotes",
 		`{"a" 1}`:                     `5: expected ":"`,
 		`{"a":1 "b":2}`:               `7: expected "," or "}"`,

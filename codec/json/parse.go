@@ -133,10 +133,17 @@ func (p *parser) value(i int, mark uint32) int {
 	case ' ', '\n', '\t', '\r':
 		return p.value(p.skipSpace(i), mark)
 	default:
-		return p.fail(i, "expected a value")
+		return p.fail(i, notValue(peek(p.data, i)))
 	}
 	p.tape = append(p.tape, uint32(i)|token|mark, uint32(end))
 	return end
+}
+
+func notValue(first byte) string {
+	if first >= 0xfe { // as the byte-order mark of UTF-16 starts
+		return "it is not UTF-8"
+	}
+	return "expected a value"
 }
 
 func (p *parser) word(i int, word string) int {

@@ -11,15 +11,16 @@ import (
 // is not zero if there is white space between them.
 //
 // A name or a scalar takes two words: its start with its marks, and its end. An
-// array or object has two more: where on the tape its children end, and where
-// its next sibling begins. Between those two lies an object's hash table of
-// names, if it has one. A value's position is the index of its first word.
+// array or object has three more: where on the tape its children end, where its
+// next sibling begins, and a filter of its names. An object's hash table of names,
+// if it has one, follows its children. A value's position is the index of its first word.
 type tape []uint32
 
 const (
 	rootPosition   = 1
 	scalarWords    = 2
-	containerWords = 4
+	containerWords = 5
+	filterWord     = 4
 
 	offsetMask = 1<<26 - 1 // holds record.MaxSize
 	memberMark = 1 << 27   // a name comes before this value
@@ -75,6 +76,16 @@ func slot(d *record.Document, table []uint32, name string) *uint32 {
 	return nametable.Slot(table, name, func(at uint32) string { return text(d, at) })
 }
 
+// nameBit is a name's bit in a filter, which saves comparing it with most other names.
+func nameBit(name string) uint64 {
+	if name == "" {
+		return 1
+	}
+	return 1 << ((uint(len(name))*11 + uint(name[0])*5 + uint(name[len(name)-1])) % 64)
+}
+
+func fold(filter uint64) uint32 { return uint32(filter | filter>>32) }
+
 // findName returns the position of name, or 0, among the members from first to limit.
 // None of their names may have escapes.
 func (t tape) findName(data []byte, first, limit uint32, name string) uint32 {
@@ -108,7 +119,7 @@ func (reader) Child(parent record.Value, name string) (record.Value, bool) {
 	var at uint32
 	if table := t.table(parent.Position()); len(table) > 0 {
 		at = *slot(d, table, name)
-	} else {
+	} else if t[parent.Position()+filterWord]&fold(nameBit(name)) != 0 {
 		first, limit := t.children(parent.Position())
 		at = t.findName(d.Data, first, limit, name)
 	}
