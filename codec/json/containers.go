@@ -39,7 +39,7 @@ func (p *parser) array(i int, mark uint32) int {
 			return p.close(at, i)
 		}
 		if peek(p.data, i) != ',' {
-			return p.fail(i, `expected "," or "]"`)
+			return p.unexpected(i, `"," or "]"`)
 		}
 	}
 }
@@ -64,7 +64,7 @@ func (p *parser) object(i int, mark uint32) int {
 	for count := 1; ; count, i = count+1, i+1 {
 		if peek(data, i) != '"' {
 			if i = p.skipSpace(i); peek(data, i) != '"' {
-				return p.fail(i, "expected a name in double quotes")
+				return p.unexpected(i, "a name in double quotes")
 			}
 		}
 		end, token := skipPlain(data, i+1), uint32(plainToken)
@@ -84,7 +84,7 @@ func (p *parser) object(i int, mark uint32) int {
 
 		if i = end; peek(data, i) != ':' {
 			if i = p.skipSpace(i); peek(data, i) != ':' {
-				return p.fail(i, `expected ":"`)
+				return p.unexpected(i, `":"`)
 			}
 		}
 		// Most values are plain strings and whole numbers, for which a call would be half the cost.
@@ -116,7 +116,7 @@ func (p *parser) object(i int, mark uint32) int {
 			return end
 		}
 		if peek(data, i) != ',' {
-			return p.fail(i, `expected "," or "}"`)
+			return p.unexpected(i, `"," or "}"`)
 		}
 	}
 }

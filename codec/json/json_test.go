@@ -31,6 +31,8 @@ func TestErrorsGiveThePlaceAndNoData(t *testing.T) {
 		`{"ssn":"secret`:              "14: it ends before the value is complete",
 		`{"ssn":secret}`:              "7: expected a value",
 		"\xff\xfe1\x00":               "0: it is not UTF-8",
+		`{"a":1, }`:                   "8: a comma comes before the closing bracket",
+		`[1 // one`:                   "3: JSON has no comments",
 		`{'a':1}`:                     "1: expected a name in double quotes",
 		`{"a" 1}`:                     `5: expected ":"`,
 		`{"a":1 "b":2}`:               `7: expected "," or "}"`,

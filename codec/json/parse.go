@@ -66,6 +66,21 @@ func (p *parser) fail(i int, cause string) int {
 	return failed
 }
 
+// unexpected names the usual slips of files that people write.
+func (p *parser) unexpected(i int, expected string) int {
+	before := bytes.TrimSpace(p.data[:min(i, len(p.data))])
+	switch c := peek(p.data, i); {
+	case c == '/' || c == '#':
+		return p.fail(i, "JSON has no comments")
+	case (c == '}' || c == ']') && bytes.HasSuffix(before, []byte(",")):
+		return p.fail(i, "a comma comes before the closing bracket")
+	case c >= 0xfe: // as the byte-order mark of UTF-16 starts
+		return p.fail(i, "it is not UTF-8")
+	default:
+		return p.fail(i, "expected "+expected)
+	}
+}
+
 func (p *parser) tooDeep(i int) int {
 	return p.fail(i, fmt.Sprintf("it nests more than %d levels deep", p.maxDepth))
 }
@@ -133,17 +148,10 @@ func (p *parser) value(i int, mark uint32) int {
 	case ' ', '\n', '\t', '\r':
 		return p.value(p.skipSpace(i), mark)
 	default:
-		return p.fail(i, notValue(peek(p.data, i)))
+		return p.unexpected(i, "a value")
 	}
 	p.tape = append(p.tape, uint32(i)|token|mark, uint32(end))
 	return end
-}
-
-func notValue(first byte) string {
-	if first >= 0xfe { // as the byte-order mark of UTF-16 starts
-		return "it is not UTF-8"
-	}
-	return "expected a value"
 }
 
 func (p *parser) word(i int, word string) int {
