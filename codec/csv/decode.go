@@ -8,7 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"unicode"
@@ -47,7 +47,8 @@ func isDelimiter(s string) bool {
 type Decoder struct {
 	delimiter string
 	columns   *layout
-	folded    map[string]bool // the columns in lower case
+	folded    []string // the columns in lower case, sorted
+	initials  string   // their first letters
 	// latest saves reading the header again, since a topic's messages mostly have the same one.
 	latest atomic.Pointer[layout]
 }
@@ -58,10 +59,13 @@ func NewDecoder(options Options) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{delimiter: options.Delimiter, columns: columns, folded: map[string]bool{}}
+	d := &Decoder{delimiter: options.Delimiter, columns: columns}
 	for _, name := range options.Columns {
-		d.folded[strings.ToLower(name)] = true
+		name = strings.ToLower(name)
+		_, size := utf8.DecodeRuneInString(name)
+		d.folded, d.initials = append(d.folded, name), d.initials+name[:size]
 	}
+	slices.Sort(d.folded)
 	return d, nil
 }
 
@@ -105,10 +109,12 @@ func (d *Decoder) Decode(rows []record.Value, arena *record.Arena, data []byte) 
 		case len(rows)-before == text.MaxRows:
 			return rows[:before], text.ErrTooManyRows
 		}
-		for _, index := range l.unnamed {
-			if cellText(arena, message, tape[position+cellWords*index:]) != "" {
-				return rows[:before], fmt.Errorf("line %d has a value in column %d, which has no name in the header on line %d%s",
-					s.line(start), index+1, s.line(headerAt), headerHint)
+		if err := l.checkUnnamed(&s, headerAt, start, tape[position:]); err != nil {
+			return rows[:before], err
+		}
+		if l.width == 1 && d.delimiter == "" && d.columns == nil {
+			if err := checkUndelimited(&s, headerAt, start); err != nil {
+				return rows[:before], err
 			}
 		}
 		rows = append(rows, doc.Container(record.Record, uint32(position), doc.Data[start:s.at]))
@@ -145,7 +151,7 @@ func (d *Decoder) start(s *scanner, arena *record.Arena) (*layout, error) {
 func (d *Decoder) header(s *scanner, arena *record.Arena) (*layout, error) {
 	trial := *s
 	rest := strings.TrimLeft(trial.text[trial.at:], " \r\n")
-	if d.columns != nil && !d.startsWithColumn(rest) {
+	if d.columns != nil && !d.startsWithColumn(rest, cmp.Or(s.delimiter, usualDelimiters)) {
 		return nil, nil
 	}
 	if trial.delimiter == "" {
@@ -168,19 +174,21 @@ func (d *Decoder) header(s *scanner, arena *record.Arena) (*layout, error) {
 }
 
 // startsWithColumn is the quick test that spares nearly every row of data from being tried as a header.
-func (d *Decoder) startsWithColumn(row string) bool {
-	var buffer [128]byte
-	row, quoted := strings.CutPrefix(row, `"`)
-	first := buffer[:0]
+func (d *Decoder) startsWithColumn(row, delimiters string) bool {
+	row = strings.TrimLeft(row, "\" ")
+	if first, _ := utf8.DecodeRuneInString(row); !strings.ContainsRune(d.initials, unicode.ToLower(first)) {
+		return false
+	}
+	var buffer [64]byte
+	cell := buffer[:0]
 	for _, r := range row {
-		if quoted && r == '"' || !quoted && d.endsCell(r) || len(first) > len(buffer)-utf8.UTFMax {
+		if r == '"' || r == '\n' || r == '\r' || strings.ContainsRune(delimiters, r) {
 			break
 		}
-		first = utf8.AppendRune(first, unicode.ToLower(r))
+		cell = utf8.AppendRune(cell, unicode.ToLower(r))
 	}
-	return d.folded[string(bytes.TrimSpace(first))]
-}
-
-func (d *Decoder) endsCell(r rune) bool {
-	return r == '\n' || r == '\r' || strings.ContainsRune(cmp.Or(d.delimiter, usualDelimiters), r)
+	start := record.Borrow(bytes.TrimSpace(cell))
+	// A name that holds a delimiter or a quote is known by its start.
+	at, _ := slices.BinarySearch(d.folded, start)
+	return at < len(d.folded) && strings.HasPrefix(d.folded[at], start)
 }

@@ -39,7 +39,7 @@ const (
 // row with no line ending. Messages are read by programs, so every cell is exact.
 func (e *Encoder) Append(dst []byte, v record.Value) ([]byte, error) {
 	if e.columns == nil && v.Kind().IsNamed() {
-		w := rowWriter{e.delimiter, forProgram, dst, len(dst), 0}
+		w := e.begin(dst, forProgram)
 		for name := range v.Children() {
 			w.header(name)
 		}
@@ -53,7 +53,7 @@ func (e *Encoder) AppendHeader(dst []byte) []byte {
 	if e.columns == nil {
 		return dst
 	}
-	w := rowWriter{e.delimiter, forSpreadsheet, dst, len(dst), 0}
+	w := e.begin(dst, forSpreadsheet)
 	for _, name := range e.columns.names {
 		w.header(name)
 	}
@@ -97,9 +97,9 @@ func (e *Encoder) row(dst []byte, v record.Value, purpose purpose) ([]byte, erro
 	if len(cells) == 0 {
 		return dst, errors.New("a CSV row needs a field, and the record has none")
 	}
-	w := rowWriter{e.delimiter, purpose, dst, len(dst), 0}
+	w := e.begin(dst, purpose)
 	for _, cell := range cells {
-		if err := w.value(cell); err != nil {
+		if err := w.value(cell, len(cells) == 1); err != nil {
 			return dst, err
 		}
 	}
@@ -114,7 +114,12 @@ type rowWriter struct {
 	cells     int
 }
 
-func (w *rowWriter) begin() int {
+func (e *Encoder) begin(dst []byte, purpose purpose) rowWriter {
+	return rowWriter{delimiter: e.delimiter, purpose: purpose, out: dst, start: len(dst)}
+}
+
+// nextCell returns where the cell starts.
+func (w *rowWriter) nextCell() int {
 	if w.cells++; w.cells > 1 {
 		w.out = append(w.out, w.delimiter...)
 	}
@@ -123,19 +128,20 @@ func (w *rowWriter) begin() int {
 
 // header also quotes the other usual delimiters, so that a reader that is told none finds the right one.
 func (w *rowWriter) header(name string) {
-	start := w.begin()
+	start := w.nextCell()
 	w.out = append(w.out, name...)
 	w.finish(start, true, strings.ContainsAny(name, usualDelimiters))
 }
 
-func (w *rowWriter) value(v record.Value) (err error) {
-	start := w.begin()
+func (w *rowWriter) value(v record.Value, alone bool) (err error) {
+	start := w.nextCell()
 	if v.Kind().IsScalar() {
 		w.out = v.AppendText(w.out)
 	} else if w.out, err = json.AppendCompact(w.out, v); err != nil {
 		return err
 	}
-	w.finish(start, v.Kind() == record.String || v.Kind() == record.Bytes, false)
+	// Under a header of one column, a reader cannot tell a usual delimiter from data.
+	w.finish(start, v.Kind() == record.String || v.Kind() == record.Bytes, alone && bytes.ContainsAny(w.out[start:], usualDelimiters))
 	return nil
 }
 

@@ -144,6 +144,26 @@ func (l *layout) misfit(s *scanner, headerAt, rowAt, cells int, first bool) erro
 	return fmt.Errorf("line %d has %s, but the header on line %d has %d%s", s.line(rowAt), countCells(cells), s.line(headerAt), l.width, hint)
 }
 
+// checkUnnamed refuses a row with a value that no field would hold.
+func (l *layout) checkUnnamed(s *scanner, headerAt, rowAt int, cells []uint32) error {
+	for _, index := range l.unnamed {
+		if cell := cells[cellWords*index:]; cell[0] != cell[1]&offsetMask {
+			return fmt.Errorf("line %d has a value in column %d, which has no name in the header on line %d%s",
+				s.line(rowAt), index+1, s.line(headerAt), headerHint)
+		}
+	}
+	return nil
+}
+
+// checkUndelimited refuses a row that looks like part of a table, under a header that gave no delimiter to go by.
+func checkUndelimited(s *scanner, headerAt, rowAt int) error {
+	if found, count := likeliestDelimiter(s.text[rowAt:s.at]); count > 0 {
+		return fmt.Errorf("line %d is separated by %q, and line %d has no delimiter: if that line is a title, remove it, and otherwise set delimiter",
+			s.line(rowAt), found, s.line(headerAt))
+	}
+	return nil
+}
+
 func countCells(n int) string {
 	if n == 1 {
 		return "1 cell"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"partitioner/codec/text"
 	"partitioner/record"
 )
 
@@ -52,8 +51,8 @@ func (s *scanner) row(tape []uint32, limit int) (_ []uint32, start, cells int, e
 				s.at += len(s.delimiter)
 			}
 		}
-		_, rest := text.CutLine(s.text[s.at:])
-		s.at = len(s.text) - len(rest)
+		s.skip('\r')
+		s.skip('\n')
 		if !blank {
 			return tape, start, cells, nil
 		}
@@ -61,7 +60,16 @@ func (s *scanner) row(tape []uint32, limit int) (_ []uint32, start, cells int, e
 	return tape, s.at, 0, nil
 }
 
-func (s *scanner) atDelimiter() bool { return strings.HasPrefix(s.text[s.at:], s.delimiter) }
+func (s *scanner) atDelimiter() bool {
+	rest := s.text[s.at:]
+	return rest != "" && rest[0] == s.delimiter[0] && (len(s.delimiter) == 1 || strings.HasPrefix(rest, s.delimiter))
+}
+
+func (s *scanner) skip(c byte) {
+	if !s.done() && s.text[s.at] == c {
+		s.at++
+	}
+}
 
 // cell moves to the delimiter or line end after one cell.
 func (s *scanner) cell() (from, to uint32, err error) {
@@ -71,15 +79,22 @@ func (s *scanner) cell() (from, to uint32, err error) {
 	if !s.done() && s.text[s.at] == '"' {
 		return s.quotedCell()
 	}
-	start, first := s.at, s.delimiter[0]
-	for i := start; i < len(s.text); i++ {
-		if c := s.text[i]; c == '\n' || c == '\r' || c == first && strings.HasPrefix(s.text[i:], s.delimiter) {
-			s.at = i
-			return uint32(start), uint32(i), nil
+	for start := s.at; ; s.at++ {
+		s.at += plainLength(s.text[s.at:], s.delimiter[0])
+		if s.done() || s.text[s.at] != s.delimiter[0] || s.atDelimiter() {
+			return uint32(start), uint32(s.at), nil
 		}
 	}
-	s.at = len(s.text)
-	return uint32(start), uint32(s.at), nil
+}
+
+// plainLength counts the bytes before the first line end or stop.
+func plainLength(s string, stop byte) int {
+	for i := range len(s) {
+		if c := s[i]; c == stop || c <= '\r' && (c == '\n' || c == '\r') {
+			return i
+		}
+	}
+	return len(s)
 }
 
 func (s *scanner) quotedCell() (from, to uint32, err error) {

@@ -1,14 +1,18 @@
 package grok
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"partitioner/codec/text"
+	"partitioner/internal/javaregex"
 	"partitioner/record"
 )
+
+const maxLine = 1 << 20
 
 // A message may take messageTime, and byteTime more for each of its bytes.
 const (
@@ -16,14 +20,19 @@ const (
 	byteTime    = 2 * time.Microsecond
 )
 
+var errTooSlow = errors.New("matching the message takes too long: start the expressions with ^, and use narrower patterns than DATA and GREEDYDATA")
+
+// A span is a range of the message's bytes.
+type span struct{ start, end int }
+
 // A reader is the state of one call to Decode.
 type reader struct {
 	*Decoder
 	arena   *record.Arena
 	message string
 	rows    []record.Value
-	subject subject
-	spans   []span
+	subject javaregex.Subject
+	spans   []javaregex.Span
 	values  []record.Value // of the open entry's captures
 	entry   entry
 }
@@ -87,10 +96,10 @@ func (r *reader) line(at span, number int, rest string) error {
 	if len(line) > maxLine {
 		return fmt.Errorf("line %d is longer than %d MiB", number, maxLine>>20)
 	}
-	r.subject.set(line)
+	r.subject.Set(line)
 	for _, e := range r.expressions {
 		var err error
-		if r.spans, err = e.match(r.spans[:0], &r.subject); err != nil {
+		if r.spans, err = e.finder.Find(r.spans[:0], &r.subject); err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 		if len(r.spans) > 0 {
@@ -150,17 +159,17 @@ func (r *reader) open(e *expression, line string, number int) error {
 	}
 	r.entry, r.values = entry{expression: e, last: -1}, r.values[:0]
 	for i, at := range r.spans {
-		if at.start < 0 {
+		if at.Start < 0 {
 			r.values = append(r.values, record.Value{})
 			continue
 		}
 		c := &e.captures[i]
-		value, ok := c.convert(line[at.start:at.end])
+		value, ok := c.convert(line[at.Start:at.End])
 		if !ok {
 			return fmt.Errorf("line %d: what %q captured is not of type %v", number, c.name, c.kind)
 		}
 		r.values = append(r.values, value)
-		if last := r.entry.last; c.kind == record.String && (last < 0 || at.end > r.spans[last].end || at.start == r.spans[last].end) {
+		if last := r.entry.last; c.kind == record.String && (last < 0 || at.End > r.spans[last].End || at.Start == r.spans[last].End) {
 			r.entry.last = i
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -15,7 +16,9 @@ import (
 // Append encodes v. A null or missing field is left unset, and one that the message lacks is an error.
 // On an error, dst comes back as it was.
 func (m *Message) Append(dst []byte, v record.Value) ([]byte, error) {
-	w := writer{types: m.types, limit: len(dst) + record.MaxSize}
+	w := writers.Get().(*writer)
+	defer writers.Put(w)
+	*w = writer{types: m.types, limit: len(dst) + record.MaxSize}
 	out := w.content(dst, m.root.message, v)
 	if w.stopped(out) {
 		slices.Reverse(w.path)
@@ -31,6 +34,9 @@ type writer struct {
 	why   string
 	path  []string // to what was refused, from the inside out
 }
+
+// Views call back into a writer, which would otherwise put a new one on the heap for each record.
+var writers = sync.Pool{New: func() any { return new(writer) }}
 
 func (w *writer) stopped(dst []byte) bool {
 	if len(dst) > w.limit {

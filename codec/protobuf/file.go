@@ -99,11 +99,23 @@ func (f *File) Message(indexes []int) (*Message, error) {
 	return f.messages[name], nil
 }
 
+// nthMessage counts as descriptors do, where each map field declares a message for its entries. No record
+// is one of those, so an index that leads to one was counted in .proto text, as Java's serializer does.
 func nthMessage(declared protoreflect.MessageDescriptors, index int) protoreflect.MessageDescriptor {
-	if index < 0 || index >= declared.Len() || declared.Get(index).IsMapEntry() {
+	if index < 0 || index >= declared.Len() {
 		return nil
 	}
-	return declared.Get(index)
+	if d := declared.Get(index); !d.IsMapEntry() {
+		return d
+	}
+	for i := range declared.Len() {
+		if d := declared.Get(i); !d.IsMapEntry() {
+			if index--; index < 0 {
+				return d
+			}
+		}
+	}
+	return nil
 }
 
 // Named returns a message by its name, with or without the package. The empty name means the first message.
