@@ -15,6 +15,8 @@ type algebra struct {
 	inexact  bool
 	nullable map[*record.Schema]*record.Schema
 	merging  map[[2]*record.Schema]bool
+	// incomplete are the recursive records whose fields are still being derived, and so cannot be built on.
+	incomplete map[*record.Schema]bool
 }
 
 func (a *algebra) derived(schema *record.Schema) Derived {
@@ -146,7 +148,7 @@ func (a *algebra) merge(x, y *record.Schema) *record.Schema {
 	switch {
 	case x == y:
 		return x
-	case x == nil, y == nil, a.merging[pair]:
+	case x == nil, y == nil, a.merging[pair], a.incomplete[x], a.incomplete[y]:
 		return nil
 	case x.Kind.IsScalar():
 		if x.Kind == record.Int && x.Size != 0 && y.Size == 0 || y.Precision > x.Precision {
@@ -213,6 +215,9 @@ func (a *algebra) replacing(old, t *record.Schema) *record.Schema {
 
 // withFields returns base, a Record, with more fields. Where names clash, base's field stays unless they win.
 func (a *algebra) withFields(base *record.Schema, fields []record.Field, win bool) *record.Schema {
+	if a.incomplete[base] {
+		return nil
+	}
 	result, index := reshaped(base), indexByName(base.Fields)
 	result.Fields = slices.Clone(base.Fields)
 	for _, f := range fields {

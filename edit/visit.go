@@ -60,6 +60,7 @@ type survey struct {
 
 func newSurvey(routes []*route, inherits bool, schema *record.Schema) (*survey, *visit) {
 	s := &survey{routes: routes, inherits: inherits, visits: map[visitKey]*visit{}, variants: map[*record.Schema][]*record.Schema{}}
+	s.incomplete = map[*record.Schema]bool{}
 	start := make([]progress, len(routes))
 	for i := range routes {
 		start[i].route = i
@@ -171,18 +172,23 @@ func (s *survey) variant(v *visit, fill func(variant *record.Schema)) *record.Sc
 		v.cited = true
 		return v.derived
 	}
-	v.derived = reshaped(v.schema)
-	fill(v.derived)
+	variant := reshaped(v.schema)
+	if variant.Kind == record.Record {
+		// Every cycle has a record on it, so only records need be handed out before they are complete.
+		v.derived, s.incomplete[variant] = variant, true
+	}
+	fill(variant)
+	delete(s.incomplete, variant)
 	if !v.cited {
 		for _, known := range append(s.variants[v.schema], v.schema) {
-			if sameParts(known, v.derived) {
+			if sameParts(known, variant) {
 				v.derived = known
 				return known
 			}
 		}
 	}
-	s.variants[v.schema] = append(s.variants[v.schema], v.derived)
-	return v.derived
+	v.derived, s.variants[v.schema] = variant, append(s.variants[v.schema], variant)
+	return variant
 }
 
 func sameParts(a, b *record.Schema) bool {

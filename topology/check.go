@@ -18,7 +18,7 @@ func (p *Pipeline) CheckOnline(ctx context.Context, topic string) (config.Proble
 	if err != nil || c.typ == nil {
 		return c.problems, err
 	}
-	if len(p.stages) == 1 {
+	if len(p.stages) == 1 && !c.problems.Failed() {
 		err = c.destinations(ctx)
 	}
 	return c.problems.Sorted(), err

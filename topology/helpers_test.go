@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"partitioner/codec"
 	"partitioner/codec/avro"
 	"partitioner/codec/json"
 	"partitioner/config"
@@ -31,6 +32,7 @@ type rig struct {
 	*Worker
 	t        testing.TB
 	registry *serde.Sandbox
+	encoders map[string]codec.Encoder
 }
 
 func newRig(t testing.TB, text string) *rig {
@@ -40,7 +42,7 @@ func newRig(t testing.TB, text string) *rig {
 	if problems.Failed() {
 		t.Fatalf("%v\n%s", problems, text)
 	}
-	return &rig{pipeline.NewWorker(), t, registry}
+	return &rig{pipeline.NewWorker(), t, registry, map[string]codec.Encoder{}}
 }
 
 func message(value string) *record.Message {
@@ -50,16 +52,19 @@ func message(value string) *record.Message {
 // avroMessage frames the record that plain JSON describes.
 func (r *rig) avroMessage(schemaText, plain string) *record.Message {
 	r.t.Helper()
-	schema, err := avro.Parse(schemaText)
-	if err != nil {
-		r.t.Fatal(err)
+	if r.encoders[schemaText] == nil {
+		schema, err := avro.Parse(schemaText)
+		if err != nil {
+			r.t.Fatal(err)
+		}
+		r.encoders[schemaText] = avro.NewEncoder(schema)
 	}
 	v, err := json.Parse(new(record.Arena), []byte(plain))
 	if err != nil {
 		r.t.Fatal(err)
 	}
 	m := message("")
-	if m.Value, err = avro.NewEncoder(schema).Append(r.registry.AvroPrefix(schemaText), v); err != nil {
+	if m.Value, err = r.encoders[schemaText].Append(r.registry.AvroPrefix(schemaText), v); err != nil {
 		r.t.Fatal(err)
 	}
 	return m

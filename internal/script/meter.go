@@ -7,7 +7,7 @@ import (
 )
 
 // maxSteps bounds the turns of a script's loops, and the sizes of the values that they handle.
-const maxSteps = 1 << 22
+const maxSteps = 1 << 21
 
 // bytesPerStep is how much text counts as one step.
 const bytesPerStep = 16
