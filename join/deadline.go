@@ -27,13 +27,17 @@ func (s *Set) IsOverdue(now time.Time) bool {
 	if now.UnixMilli() < s.soonest {
 		return false
 	}
-	s.soonest = never
+	soonest, limit := int64(never), now.UnixMilli()
 	for i := range s.entries {
 		if e := &s.entries[i]; e.result == waiting && e.deadline != 0 {
-			s.soonest = min(s.soonest, e.deadline)
+			if e.deadline <= limit {
+				return true
+			}
+			soonest = min(soonest, e.deadline)
 		}
 	}
-	return now.UnixMilli() >= s.soonest
+	s.soonest = soonest
+	return false
 }
 
 // Expire times out the originals whose deadline had passed at asOf. Release settles them.

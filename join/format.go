@@ -34,7 +34,7 @@ func (o *op) append(dst []byte) []byte {
 	dst = append(dst, o.code)
 	switch o.code {
 	case opAdd:
-		dst = binary.AppendUvarint(binary.AppendUvarint(dst, o.ticket.Seq), o.ticket.Nonce)
+		dst = binary.AppendUvarint(binary.AppendUvarint(dst, o.ticket.Seq), uint64(o.ticket.Nonce))
 		dst = wire.AppendBytes(binary.AppendUvarint(dst, uint64(o.deadline)), o.keys)
 	case opStart:
 		return binary.AppendUvarint(binary.AppendUvarint(dst, o.ticket.Seq), uint64(o.deadline))
@@ -48,7 +48,7 @@ func readOp(r *wire.Reader) (o op) {
 	switch o.code = r.Byte(); o.code {
 	case version: // in a block, where one record follows another
 	case opAdd:
-		o.ticket.Seq, o.ticket.Nonce, o.deadline = r.Uint(), r.Uint(), int64(r.Uint())
+		o.ticket.Seq, o.ticket.Nonce, o.deadline = r.Uint(), uint32(r.Uint()), int64(r.Uint())
 		o.keys, o.data = r.Bytes(), r.Bytes()
 	case opStart:
 		o.ticket.Seq, o.deadline = r.Uint(), int64(r.Uint())

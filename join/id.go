@@ -1,10 +1,10 @@
 package join
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"math"
 )
 
 // A Tag tells one join's correlation ids from those of others that share its topics.
@@ -16,69 +16,61 @@ func TagOf(group, name string) Tag {
 	return Tag(binary.BigEndian.Uint32(sum[:]))
 }
 
-// NonceBits is how many bits of a nonce an id holds.
-const NonceBits = 48
-
 // An ID is a correlation id: enough to take a response to its original, wherever it lands.
+// It is written as a UUID is: the tag, the partition, the nonce in two groups, and the sequence number.
 type ID struct {
 	Tag       Tag
-	Partition int32
+	Partition uint16
 	Ticket    Ticket
 }
 
-// An id is written as tag-nonce-partition-seq in hexadecimal, the first two at full width.
-const (
-	nonceAt     = 9
-	partitionAt = nonceAt + NonceBits/4 + 1
-)
+const idSize = 36
+
+// digitsAt is where each of an id's 16 bytes is written.
+var digitsAt = [16]byte{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34}
 
 // Append appends the id as text.
 func (id ID) Append(dst []byte) []byte {
-	var fixed [12]byte
-	binary.BigEndian.PutUint64(fixed[4:], id.Ticket.Nonce<<(64-NonceBits))
-	binary.BigEndian.PutUint32(fixed[:], uint32(id.Tag))
-	dst = append(hex.AppendEncode(dst, fixed[:4]), '-')
-	dst = append(hex.AppendEncode(dst, fixed[4:4+NonceBits/8]), '-')
-	return appendHex(append(appendHex(dst, uint64(id.Partition)), '-'), id.Ticket.Seq)
+	const digits = "0123456789abcdef"
+	var raw [16]byte
+	binary.BigEndian.PutUint64(raw[8:], id.Ticket.Seq)
+	binary.BigEndian.PutUint32(raw[6:], id.Ticket.Nonce)
+	binary.BigEndian.PutUint16(raw[4:], id.Partition)
+	binary.BigEndian.PutUint32(raw[:], uint32(id.Tag))
+	text := [idSize]byte{8: '-', 13: '-', 18: '-', 23: '-'}
+	for i, b := range raw {
+		text[digitsAt[i]], text[digitsAt[i]+1] = digits[b>>4], digits[b&15]
+	}
+	return append(dst, text[:]...)
 }
 
-func appendHex(dst []byte, n uint64) []byte {
-	var digits [16]byte
-	for i := len(digits) - 1; ; i-- {
-		digits[i] = "0123456789abcdef"[n&15]
-		if n >>= 4; n == 0 {
-			return append(dst, digits[i:]...)
-		}
-	}
-}
-
-// ParseID reads what Append wrote, also inside the quotes that a JSON serializer puts around a key.
-func ParseID(text []byte) (id ID, ok bool) {
-	if n := len(text); n > 2 && text[0] == '"' && text[n-1] == '"' {
-		text = text[1 : n-1]
-	}
-	if len(text) < partitionAt+3 || text[nonceAt-1] != '-' || text[partitionAt-1] != '-' {
+// ParseID reads what Append wrote.
+func ParseID(text []byte) (ID, bool) {
+	if len(text) != idSize || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
 		return ID{}, false
 	}
-	dash := partitionAt
-	for dash < len(text)-1 && text[dash] != '-' {
-		dash++
+	var raw [16]byte
+	var seen byte
+	for i, at := range digitsAt {
+		high, low := hexValues[text[at]], hexValues[text[at+1]]
+		raw[i], seen = high<<4|low, seen|high|low
 	}
-	tag, tagOK := parseHex(text[:nonceAt-1])
-	nonce, nonceOK := parseHex(text[nonceAt : partitionAt-1])
-	partition, partitionOK := parseHex(text[partitionAt:dash])
-	seq, seqOK := parseHex(text[dash+1:])
-	ok = tagOK && nonceOK && partitionOK && seqOK && partition <= math.MaxInt32
-	return ID{Tag(tag), int32(partition), Ticket{nonce, seq}}, ok
+	ticket := Ticket{binary.BigEndian.Uint32(raw[6:]), binary.BigEndian.Uint64(raw[8:]) & (1<<48 - 1)}
+	return ID{Tag(binary.BigEndian.Uint32(raw[:])), binary.BigEndian.Uint16(raw[4:]), ticket}, seen < 16
 }
 
-func parseHex(text []byte) (n uint64, ok bool) {
-	var seen byte
-	for _, c := range text {
-		seen |= hexValues[c]
-		n = n<<4 | uint64(hexValues[c])
+// Find returns an id with this tag from anywhere in text, where a template or a serializer may have wrapped it.
+func (t Tag) Find(text []byte) (ID, bool) {
+	if len(text) > idSize {
+		var raw [4]byte
+		var prefix [8]byte
+		binary.BigEndian.PutUint32(raw[:], uint32(t))
+		hex.Encode(prefix[:], raw[:])
+		text = text[max(bytes.Index(text, prefix[:]), 0):]
+		text = text[:min(len(text), idSize)]
 	}
-	return n, seen < 16 && len(text) > 0 && len(text) <= 16
+	id, ok := ParseID(text)
+	return id, ok && id.Tag == t
 }
 
 var hexValues = func() (values [256]byte) {
@@ -86,7 +78,7 @@ var hexValues = func() (values [256]byte) {
 		values[c] = 0xff
 	}
 	for n := range byte(16) {
-		values["0123456789abcdef"[n]] = n
+		values["0123456789abcdef"[n]], values["0123456789ABCDEF"[n]] = n, n
 	}
 	return values
 }()

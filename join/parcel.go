@@ -21,7 +21,7 @@ func (p Parcel) Append(record []byte) []byte {
 		record = append(record, version)
 	}
 	if record = wire.AppendNullable(record, p.Value); p.Value == nil {
-		record = binary.AppendUvarint(binary.AppendUvarint(record, p.Ticket.Nonce), p.Ticket.Seq)
+		record = binary.AppendUvarint(binary.AppendUvarint(record, uint64(p.Ticket.Nonce)), p.Ticket.Seq)
 	}
 	return wire.AppendBytes(record, p.Data)
 }
@@ -34,7 +34,7 @@ func Unpack(record []byte, take func(Parcel) error) error {
 	for r := wire.NewReader(record[1:]); r.Len() > 0; {
 		p := Parcel{Value: r.Nullable()}
 		if p.Value == nil {
-			p.Ticket = Ticket{r.Uint(), r.Uint()}
+			p.Ticket = Ticket{uint32(r.Uint()), r.Uint()}
 		}
 		if p.Data = r.Bytes(); r.Err() != nil {
 			return r.Err()

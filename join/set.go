@@ -42,7 +42,10 @@ const (
 
 // A Ticket names one request. The nonce tells it from a request of an attempt
 // that was aborted, which had the same sequence number and may still be answered.
-type Ticket struct{ Nonce, Seq uint64 }
+type Ticket struct {
+	Nonce uint32
+	Seq   uint64
+}
 
 // An Original is what waits. The set copies it.
 type Original struct {
@@ -63,7 +66,7 @@ type Outcome struct {
 // Options are what a Set needs from its caller.
 type Options struct {
 	// Nonce must differ from that of every earlier attempt.
-	Nonce uint64
+	Nonce uint32
 	// Timeout is the wait of each new original. With zero, they wait for ever.
 	Timeout time.Duration
 	// Match has responses find originals by value, not by ticket.

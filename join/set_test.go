@@ -137,7 +137,7 @@ const (
 	startOfVersion1      = "015303e9d795ffbc31"
 	checkpointOfVersion1 = `{"join":1,"next":3,"pending":2,"mode":"id"}`
 	parcelsOfVersion1    = "01000705036f6e6502760374776f"
-	idOfVersion1         = "bb4e96ec-00000000abcd-1f-100"
+	idOfVersion1         = "bb4e96ec-001f-0000-abcd-000000000100"
 )
 
 func TestVersion1(t *testing.T) {
@@ -173,9 +173,9 @@ func TestVersion1(t *testing.T) {
 	if want := []string{"{7 5}  one", "{0 0} v two"}; err != nil || !slices.Equal(unpacked, want) {
 		t.Errorf("parcels %q, %v; want %q", unpacked, err, want)
 	}
-	for _, text := range []string{idOfVersion1, `"` + idOfVersion1 + `"`} {
-		if parsed, ok := ParseID([]byte(text)); !ok || parsed != id {
-			t.Errorf("ParseID(%s) = %v, %t", text, parsed, ok)
+	for _, text := range []string{idOfVersion1, strings.ToUpper(idOfVersion1), `"order-` + idOfVersion1 + `17"`} {
+		if parsed, ok := id.Tag.Find([]byte(text)); !ok || parsed != id {
+			t.Errorf("Find(%s) = %v, %t", text, parsed, ok)
 		}
 	}
 }

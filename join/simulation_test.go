@@ -30,7 +30,7 @@ type world struct {
 	tickets   map[int]Ticket
 
 	set      *Set
-	attempts uint64
+	attempts uint32
 	open     transaction
 	inFlight []transaction
 	horizon  *simHorizon

@@ -37,7 +37,7 @@ type Pipeline struct {
 type stage struct {
 	steps []step
 	// enrich ends the stage. The last stage has none, and ends at the destinations.
-	enrich *Enrich
+	enrich *enrich
 	// lastSplit is the step that numbers the children of a message, or -1.
 	lastSplit int
 	// copiesKey tells that a step writes part of the key into the record.
