@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A field is one key of a mapping, as its struct tags declare it.
@@ -22,8 +23,19 @@ type field struct {
 	enum                             []string
 }
 
+// knownFields maps a reflect.Type to its []field.
+var knownFields sync.Map
+
+// fieldsOf returns the keys of a struct. The caller must not change them.
 func fieldsOf(typ reflect.Type) []field {
-	var fields []field
+	fields, known := knownFields.Load(typ)
+	if !known {
+		fields, _ = knownFields.LoadOrStore(typ, parseTags(typ))
+	}
+	return fields.([]field)
+}
+
+func parseTags(typ reflect.Type) (fields []field) {
 	for _, declared := range reflect.VisibleFields(indirect(typ)) {
 		tag := declared.Tag
 		key := words(tag.Get("key"))

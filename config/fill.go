@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -111,24 +113,39 @@ func (r *reader) quote(pos Pos, value string) string {
 	return strconv.Quote(value)
 }
 
+// shortestConcealed is the least text worth hiding: anything shorter would match ordinary words.
+const shortestConcealed = 3
+
+var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
 // Conceal rewrites problems that others found in f, so that they show ${env:} and ${file:}
-// references in place of the text that those gave.
+// references in place of the text that those gave, or of any quoted part of it.
 func (f *File) Conceal(problems Problems) Problems {
-	const shortest = 4 // anything shorter would match ordinary words
-	replacements := map[int][]string{}
+	filledOnLine := map[int][]piece{}
 	for pos, fill := range f.fills {
 		for _, piece := range fill.pieces {
-			if piece.reference != "" && len(piece.text) >= shortest {
-				quoted := strconv.Quote(piece.text)
-				replacements[pos.Line] = append(replacements[pos.Line], piece.text, piece.reference, quoted[1:len(quoted)-1], piece.reference)
+			if piece.reference != "" && len(piece.text) >= shortestConcealed {
+				filledOnLine[pos.Line] = append(filledOnLine[pos.Line], piece)
 			}
 		}
 	}
-	concealed := make(Problems, len(problems))
-	for i, problem := range problems {
-		replacer := strings.NewReplacer(replacements[problem.Pos.Line]...)
-		problem.Message, problem.Hint = replacer.Replace(problem.Message), replacer.Replace(problem.Hint)
-		concealed[i] = problem
+	concealed := slices.Clone(problems)
+	for i := range concealed {
+		problem := &concealed[i]
+		for _, piece := range filledOnLine[problem.Pos.Line] {
+			problem.Message, problem.Hint = piece.conceal(problem.Message), piece.conceal(problem.Hint)
+		}
 	}
 	return concealed
+}
+
+func (p piece) conceal(message string) string {
+	escaped := strconv.Quote(p.text)
+	message = strings.NewReplacer(p.text, p.reference, escaped[1:len(escaped)-1], p.reference).Replace(message)
+	return quotedText.ReplaceAllStringFunc(message, func(quoted string) string {
+		if part := quoted[1 : len(quoted)-1]; len(part) >= shortestConcealed && strings.Contains(escaped, part) {
+			return "a part of " + p.reference
+		}
+		return quoted
+	})
 }

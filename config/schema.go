@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 )
 
 // JSONSchema describes configuration files to editors. It covers keys, types and
@@ -106,7 +107,7 @@ func (named definitions) structSchema(typ reflect.Type) *schema {
 	fields := fieldsOf(typ)
 	for _, f := range fields {
 		if f.hoisted {
-			fields = append(fieldsOf(f.typ), fields...)
+			fields = slices.Concat(fieldsOf(f.typ), fields)
 		}
 		if f.required && f.aliases == nil {
 			result.Required = append(result.Required, f.key)

@@ -28,7 +28,7 @@ func Check(path string, options ...config.Option) (*config.File, config.Problems
 	if file == nil {
 		return nil, problems
 	}
-	reported := map[config.Pos]bool{}
+	reported := map[config.Pos]bool{{}: problems.Failed()} // a value that is missing has no position
 	for _, problem := range problems {
 		reported[problem.Pos] = reported[problem.Pos] || !problem.Warning
 	}
