@@ -15,8 +15,8 @@ import (
 
 // The ids are large, since Python's Avro deserializer refuses a key of five bytes or fewer.
 var confluentOrders = []string{
-	`{"id":9007199254740993,"created_at":"2024-02-29T17:30:00Z","customer":{"name":"Zoë","ssn":"078-05-1120","home":{"state":"CA","zip":"00501"}},"tags":["a","b"],"total":"-12.05"}`,
-	`{"id":-9007199254740995,"created_at":"2024-02-29T23:59:59Z","customer":{"name":"東京","ssn":"078-05-1120","home":{"state":"NY","zip":"10001"}},"tags":["c"],"total":"1.10"}`,
+	`{"id":9007199254740993,"created_at":"2024-02-29T17:30:00Z","customer":{"name":"Zoë","ssn":"078-05-1120","home":{"state":"CA","zip":"00501"}},"tags":["a","b"],"labels":{"gift":"yes"},"total":"-12.05"}`,
+	`{"id":-9007199254740995,"created_at":"2024-02-29T23:59:59Z","customer":{"name":"東京","ssn":"078-05-1120","home":{"state":"NY","zip":"10001"}},"tags":["c"],"labels":{"a b":""},"total":"1.10"}`,
 }
 
 const confluentPipelines = `

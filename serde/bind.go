@@ -15,9 +15,10 @@ const needsSchema = `set "schema" to a subject or a schema file, or choose anoth
 
 // A Binding is how an Output writes the records of one Type.
 type Binding struct {
-	out    *Output
-	input  *Type // nil for tombstones
-	schema *record.Schema
+	out   *Output
+	input *Type // nil for tombstones
+	// records describes what the steps give, and schema what is written.
+	records, schema *record.Schema
 	// framed is the schema to register, or nil if the format has none; then plain is what is written.
 	framed *framedSchema
 	plain  *Type
@@ -39,7 +40,7 @@ func (o *Output) Bind(ctx context.Context, input *Type, derived *record.Schema, 
 	if !edited {
 		b.schema = input.Schema
 	}
-	edited = edited || input.stored != nil
+	b.records, edited = b.schema, edited || input.stored != nil
 	named, err := o.namedSchema(ctx)
 	switch {
 	case err != nil:
@@ -102,18 +103,22 @@ func (b *Binding) useDerivedAvro() (err error) {
 }
 
 func (b *Binding) useNamed(named *framedSchema, edited bool) error {
+	encoder := named.encoder
+	if named.converter != nil && b.input.Format != config.FormatJSON && b.input.Format != config.FormatJSONSchema {
+		encoder = named.converter
+	}
 	if b.out.writing.Format == config.FormatJSON {
-		b.plain, b.encoder = jsonType, named.encoder
+		b.plain, b.encoder = jsonType, encoder
 		return nil
 	}
 	own := b.input.framed
 	same := own != nil && own.definition.ID != 0 && own.definition.ID == named.definition.ID && slices.Equal(own.indexes, named.indexes)
 	if same {
 		// The input's own encoder knows the spans that it can copy.
-		named = own
+		named, encoder = own, own.encoder
 	}
 	if b.framed, b.schema = named, named.decoder.Schema(); edited || !same {
-		b.encoder = named.encoder
+		b.encoder = encoder
 	}
 	return nil
 }

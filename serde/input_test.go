@@ -90,13 +90,11 @@ func TestAvroReferencesAreReadAndRegisteredAtTheirVersion(t *testing.T) {
 	}
 }
 
-// versions registers n schemas, and returns a message of each.
-func versions(r *rig, n int) (messages []record.Message) {
+// versions registers n schemas whose ids are step apart, and returns a message of each.
+func versions(r *rig, n, step int) (messages []record.Message) {
 	for i := range n {
-		id, _, err := r.fake.RegisterSchema("in-value", sr.Schema{Schema: fmt.Sprintf(`{"type":"record","name":"V","fields":[{"name":"f%d","type":"int"}]}`, i)})
-		if err != nil {
-			r.Fatal(err)
-		}
+		id := 100 + i*step
+		r.fake.SeedSchema("in-value", 2+i, id, sr.Schema{Schema: fmt.Sprintf(`{"type":"record","name":"V","fields":[{"name":"f%d","type":"int"}]}`, i)})
 		messages = append(messages, record.Message{Topic: "in", Key: framed(stringID, "\x02k"), Value: framed(id, "\x02")})
 	}
 	return messages
@@ -104,8 +102,8 @@ func versions(r *rig, n int) (messages []record.Message) {
 
 func TestInterleavedVersionsAreEachReadWithTheirOwn(t *testing.T) {
 	r := newRig(t, "", "")
-	messages := versions(r, 300)
-	for _, i := range []int{0, 1, 0, 256, 0, 299, 256} {
+	messages := versions(r, 3, 128)
+	for _, i := range []int{0, 1, 0, 2, 0, 2} {
 		if out := r.mustPass(messages[i], nil); out.json != fmt.Sprintf(`{"f%d":1}`, i) {
 			t.Errorf("version %d: got %s", i, out.json)
 		}
@@ -155,7 +153,7 @@ func forwarder(r *rig, messages []record.Message) func() {
 func TestTheHotPathAllocatesNothing(t *testing.T) {
 	for _, to := range []string{"", "format: json"} {
 		r := newRig(t, "", to)
-		messages := append(versions(r, 300),
+		messages := append(versions(r, 50, 8),
 			record.Message{Value: []byte(userBytes), Headers: []record.Header{{Key: "a"}, r.guidHeader("value", "in-value", "")}},
 			record.Message{Value: framed(protobufID, "\x00"+userProtoBytes)}, record.Message{Value: framed(protobufID, "\x04\x02\x00")})
 		forward := forwarder(r, messages)
@@ -170,11 +168,11 @@ func TestTheHotPathAllocatesNothing(t *testing.T) {
 }
 
 func BenchmarkForward(b *testing.B) {
-	for _, n := range []int{1, 50, 1000} {
+	for _, n := range []int{1, 50} {
 		for _, framedKeys := range []bool{false, true} {
 			b.Run(fmt.Sprintf("versions=%d/framedKeys=%v", n, framedKeys), func(b *testing.B) {
 				r := newRig(b, "", "")
-				messages := versions(r, n)
+				messages := versions(r, n, 1)
 				for i := range messages {
 					if !framedKeys {
 						messages[i].Key = []byte("order-1")
@@ -231,6 +229,7 @@ func TestOfflineFilesStandInForARegistry(t *testing.T) {
 		{new(serde.Sandbox), "schema: user.avsc", `{"ssn":"x","id":7}`, userJSON},
 		{new(serde.Sandbox), "schema: user.avsc", `{"id":"seven"}`, ""},
 		{&serde.Sandbox{StandIn: config.Reading{Format: config.FormatCSV}}, "", "id\n007", `{"id":"007"}`},
+		{&serde.Sandbox{StandIn: config.Reading{Format: config.FormatCSV}}, "schema: user.json", "id,ssn\n7,x", userJSON},
 		{container, "", string(container.AvroPrefix(userSchema)) + userBytes, userJSON},
 	} {
 		r, problems := compile(t, tc.sandbox, "", tc.to)

@@ -12,8 +12,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"partitioner/codec/json"
 	"partitioner/config"
 	"partitioner/internal/outage"
+	"partitioner/record"
 )
 
 // An Output writes records for one destination, or an enrichment's requests.
@@ -106,10 +108,10 @@ func parseSchemaFile(named *config.SchemaRef) (*framedSchema, error) {
 		definition.Type = sr.TypeProtobuf
 	case ".json":
 		// Avro schemas are saved as .json too. No JSON Schema has the type "record".
-		if schema, err := parseNamed(definition, ""); err == nil && schema.name != "" {
-			return schema, nil
+		root, _ := json.Parse(new(record.Arena), []byte(definition.Schema.Schema))
+		if kind, _ := root.Child("type"); kind.Kind() != record.String || kind.Str() != "record" {
+			definition.Type = sr.TypeJSON
 		}
-		definition.Type = sr.TypeJSON
 	}
 	return parseNamed(definition, named.Message)
 }

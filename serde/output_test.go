@@ -94,6 +94,24 @@ func TestEdits(t *testing.T) {
 	}
 }
 
+func TestMisfitsShowBeforeAnyRecord(t *testing.T) {
+	for to, want := range map[string]string{
+		"schema: user.avsc": "/n", "schema: user.proto": "/n", "format: text": "/id", "format: csv, columns: [id, n]": "/ssn",
+		"": "<nil>", "format: json": "<nil>", "format: csv": "<nil>",
+	} {
+		r := newRig(t, "", to)
+		rows, read, _ := r.in.Read(t.Context(), nil, new(record.Arena), &avroUser)
+		_, schema := add("n", &record.Schema{Kind: record.Int})(rows[0], read.Schema)
+		binding, err := r.out.Bind(t.Context(), read, schema, true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(binding.Misfit()); !strings.Contains(got, want) {
+			t.Errorf("{%s}: got %s, want %s", to, got, want)
+		}
+	}
+}
+
 func TestRowsKeepTheirBytesOnlyWhenAlone(t *testing.T) {
 	for _, tc := range []struct{ from, to, value, want string }{
 		{"format: csv", "", "\"id\",n\r\n007,\"a\"\r\n", "\"id\",n\r\n007,\"a\"\r\n"},
@@ -186,6 +204,7 @@ func TestSchemaHeadersAgreeWithWhatIsWritten(t *testing.T) {
 		{"", nil, "\x02k", userBytes, "__key_schema_id trace __value_schema_id"},
 		{"", remove("ssn"), "\x02k", string(framed(stringID+1, "\x0e")), "__key_schema_id trace"},
 		{"format: json", nil, "\x02k", userJSON, "__key_schema_id trace"},
+		{`key: "${kafka.key}"`, nil, "\x02k", userBytes, "__key_schema_id trace __value_schema_id"},
 		{"key: new", nil, "\x02k", userBytes, "trace __value_schema_id"},
 		{"headers: false", nil, string(framed(stringID, "\x02k")), string(avroUser.Value), ""},
 	} {
@@ -199,7 +218,7 @@ func TestSchemaHeadersAgreeWithWhatIsWritten(t *testing.T) {
 		if string(out.Key) != tc.key || string(out.Value) != tc.value || strings.Join(names, " ") != tc.headers || headers[1].Key != "trace" {
 			t.Errorf("{%s}: got key %q, value %q and headers %v", tc.to, out.Key, out.Value, names)
 		}
-		if r.fake.SubjectExists("out-key") == (r.to.Key != nil) {
+		if r.fake.SubjectExists("out-key") == (tc.to == "key: new") {
 			t.Errorf("{%s}: out-key exists: %v", tc.to, r.fake.SubjectExists("out-key"))
 		}
 	}

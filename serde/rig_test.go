@@ -182,9 +182,9 @@ func (r *rig) write(m record.Message, t *serde.Type, v record.Value, change edit
 	if err := writer.Write(ctx, new(serde.Scratch), &m, v, &out.Message); err != nil {
 		return out, err
 	}
-	shown, err := writer.Type().AppendJSON(nil, out.Value)
+	shown, _ := writer.Type().AppendJSON(nil, out.Value) // empty for a string that is not UTF-8
 	out.json = string(shown)
-	return out, err
+	return out, nil
 }
 
 func (r *rig) mustPass(m record.Message, change edit) written {

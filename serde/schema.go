@@ -23,6 +23,8 @@ type framedSchema struct {
 	indexes []int
 	decoder codec.Decoder
 	encoder codec.Encoder
+	// converter, if not nil, takes the place of encoder for records that were not read from JSON.
+	converter codec.Encoder
 	// holds says why no value of an edited schema can be written, if that is so. It is nil for Avro.
 	holds func(edited *record.Schema) error
 }
@@ -51,7 +53,7 @@ func parseSchema(definition *Definition) (schemaFile, error) {
 		}
 		return singleSchema{&framedSchema{
 			format: config.FormatJSONSchema, definition: definition, name: schema.Title(),
-			decoder: schema, encoder: schema, holds: schema.Holds,
+			decoder: schema, encoder: schema, converter: schema.Converter(), holds: schema.Holds,
 		}}, nil
 	default:
 		schema, err := avro.Parse(text, inOrder...)

@@ -2,6 +2,8 @@ package serde
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -127,7 +129,7 @@ func (w *Writer) encode(scratch *Scratch, source *record.Message, v record.Value
 	if b.encoder == nil {
 		value = append(value, source.Value[b.input.prefixSize():]...)
 	} else if value, err = b.encoder.Append(value, v); err != nil {
-		return nil, bad(Unwritable, "cannot write the record as %s: %v", w.written, err)
+		return nil, bad(Unwritable, "the record does not fit %s: %v", b.target(), err)
 	}
 	if len(value) > record.MaxSize {
 		return nil, bad(Unwritable, "the record takes %d bytes as %s, and the limit is %d", len(value), w.written.Format, record.MaxSize)
@@ -136,6 +138,18 @@ func (w *Writer) encode(scratch *Scratch, source *record.Message, v record.Value
 		return []byte{}, nil // an empty line is no tombstone
 	}
 	return scratch.arena.Keep(value), nil
+}
+
+// target names what is written as the config does.
+func (b *Binding) target() string {
+	switch named := b.out.writing.Schema; {
+	case named == nil:
+		return "the output"
+	case named.File != "":
+		return filepath.Base(string(named.File))
+	default:
+		return fmt.Sprintf("subject %q", named.Subject)
+	}
 }
 
 func (s *Scratch) without(headers []record.Header, key string) []record.Header {
@@ -149,21 +163,4 @@ func (s *Scratch) without(headers []record.Header, key string) []record.Header {
 		}
 	}
 	return slices.Clip(s.headers[start:])
-}
-
-// sameEncoding reports whether two schemas give the same bytes the same meaning. Docs, defaults and type names may differ.
-func sameEncoding(a, b *record.Schema) bool {
-	assumed := map[[2]*record.Schema]bool{}
-	var same func(a, b *record.Schema) bool
-	same = func(a, b *record.Schema) bool {
-		if a == nil || b == nil || assumed[[2]*record.Schema{a, b}] {
-			return (a == nil) == (b == nil)
-		}
-		assumed[[2]*record.Schema{a, b}] = true
-		return a.Kind == b.Kind && a.Size == b.Size && a.Scale == b.Scale && a.Precision == b.Precision &&
-			a.Unit == b.Unit && a.Local == b.Local && slices.Equal(a.Symbols, b.Symbols) &&
-			same(a.Elem, b.Elem) && slices.EqualFunc(a.Branches, b.Branches, same) &&
-			slices.EqualFunc(a.Fields, b.Fields, func(f, g record.Field) bool { return f.Name == g.Name && same(f.Type, g.Type) })
-	}
-	return same(a, b)
 }

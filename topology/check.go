@@ -150,6 +150,8 @@ func (c *checker) destinations(ctx context.Context) error {
 		}
 		if bound.refused != nil {
 			c.problems.Errorf(d.name.source.Pos, "", "the records of topic %q cannot be written here: %s", c.topic, bound.refused.Message)
+		} else if misfit := bound.Misfit(); misfit != nil {
+			c.problems.Errorf(d.name.source.Pos, "", "the records of topic %q cannot be written here: %v", c.topic, misfit)
 		}
 	}
 	return nil

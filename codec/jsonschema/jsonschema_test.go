@@ -99,6 +99,22 @@ func TestAppendValidatesAndQuotesNoData(t *testing.T) {
 	}
 }
 
+func TestConverter(t *testing.T) {
+	converter := parse(t, `{"required":["n"],"properties":{"n":{"type":["number","null"]},"s":{"type":"string"},"b":{"type":"boolean"},
+		"all":{"type":"array","items":{"$ref":"#"}}}}`).Converter()
+	for value, want := range map[string]string{
+		`{"n":"1.10","s":"007","b":"true","other":"1"}`:  `{"n":1.10,"s":"007","b":true,"other":"1"}`,
+		`{"n":"","s":"","b":""}`:                         `{"n":null,"s":""}`,
+		`{"n":null,"s":null,"all":[{"n":"1","b":null}]}`: `{"n":null,"all":[{"n":1}]}`,
+		`{"n":"007"}`: "",
+	} {
+		parsed, _ := json.Parse(new(record.Arena), []byte(value))
+		if got, err := converter.Append(nil, parsed); string(got) != want {
+			t.Errorf("%s: got %s, %v", value, got, err)
+		}
+	}
+}
+
 func TestReferencesComeOnlyFromTheRegistry(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a reference was fetched") }))
 	defer server.Close()

@@ -25,6 +25,8 @@ type view struct {
 
 type objectRules struct {
 	required map[string]bool
+	// declared has each property's own type, which allows null only if the JSON Schema does.
+	declared map[string]*record.Schema
 	closed   bool
 }
 
@@ -169,7 +171,7 @@ func (v *view) fillObject(object *record.Schema, all []*validator.Schema) {
 		}
 		return
 	}
-	rules := objectRules{required: map[string]bool{}}
+	rules := objectRules{required: map[string]bool{}, declared: map[string]*record.Schema{}}
 	for _, s := range all {
 		for _, name := range s.Required {
 			rules.required[name] = true
@@ -182,15 +184,13 @@ func (v *view) fillObject(object *record.Schema, all []*validator.Schema) {
 			all = parts(all, branch)
 		}
 	}
-	seen := map[string]bool{}
 	for _, s := range all {
 		for _, name := range v.propertyNames(s) {
-			if seen[name] {
+			if _, seen := rules.declared[name]; seen {
 				continue
 			}
-			seen[name] = true
 			field := record.Field{Name: name, Type: v.node(s.Properties[name])}
-			if !rules.required[name] {
+			if rules.declared[name] = field.Type; !rules.required[name] {
 				field.Type = field.Type.OrNull()
 			}
 			object.Fields = append(object.Fields, field)

@@ -52,6 +52,7 @@ class Avro:
             created_at={"type": "long", "logicalType": "timestamp-millis"},
             customer=record("shop.Customer", name="string", ssn=["null", "string"], home="shop.Address"),
             tags={"type": "array", "items": "string"},
+            labels={"type": "map", "values": "string"},
             total={"type": "bytes", "logicalType": "decimal", "precision": 6, "scale": 2},
         )
         address = refer("shop.Address", record("shop.Address", state="string", zip="string"), "AVRO")
@@ -78,7 +79,7 @@ class JSONSchema:
 
         text, whole = {"type": "string"}, {"type": "integer"}
         customer = closed("Customer", ["name", "home"], name=text, ssn=text, home={"$ref": "address.json"})
-        order = closed("Order", ["id", "customer"], id=whole, created_at=text, customer=customer, tags={"type": "array", "items": text}, total=text)
+        order = closed("Order", ["id", "customer"], id=whole, created_at=text, customer=customer, tags={"type": "array", "items": text}, total=text, labels={"type": "object"})
         address = refer("address.json", closed("Address", ["state"], state=text, zip=text), "JSON")
         key, value = sr.Schema(json.dumps(closed("Key", ["id"], id=whole)), "JSON"), sr.Schema(json.dumps(order), "JSON", address)
         register(key, value)
