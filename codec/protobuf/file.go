@@ -9,16 +9,13 @@ package protobuf
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/bufbuild/protocompile"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/descriptorpb"
 
 	"partitioner/internal/suggest"
 	"partitioner/record"
@@ -43,13 +40,13 @@ func Parse(text string, references map[string]string) (*File, error) {
 	}
 	resolve := func(name string) (protocompile.SearchResult, error) {
 		if name == root {
-			return source(name, text), nil
+			return source(name, text)
 		}
 		if reference, ok := references[name]; ok {
-			return source(name, reference), nil
+			return source(name, reference)
 		}
 		if builtIn, ok := builtInFile(name); ok {
-			return source(name, builtIn), nil
+			return source(name, builtIn)
 		}
 		return protocompile.SearchResult{}, fmt.Errorf("the import %q is not among the schema's references", name)
 	}
@@ -61,16 +58,6 @@ func Parse(text string, references map[string]string) (*File, error) {
 	f := &File{descriptor: files[0], messages: map[protoreflect.FullName]*Message{}}
 	f.add(newTypes(), files[0].Messages())
 	return f, nil
-}
-
-// source tells the two forms apart: .proto text has spaces or braces, which base64 lacks.
-func source(name, text string) protocompile.SearchResult {
-	var file descriptorpb.FileDescriptorProto
-	if encoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text)); err == nil && len(encoded) > 0 && proto.Unmarshal(encoded, &file) == nil {
-		file.Name = &name
-		return protocompile.SearchResult{Proto: &file}
-	}
-	return protocompile.SearchResult{Source: strings.NewReader(text)}
 }
 
 func (f *File) add(t *types, declared protoreflect.MessageDescriptors) {

@@ -80,13 +80,26 @@ func TestMessageIndexes(t *testing.T) {
 func TestSchemaAsDescriptors(t *testing.T) {
 	text := everything(t)
 	inBase64 := func(file protoreflect.FileDescriptor) string {
-		return base64.StdEncoding.EncodeToString(marshal(t, protodesc.ToFileDescriptorProto(file)))
+		descriptor := protodesc.ToFileDescriptorProto(file)
+		for _, f := range descriptor.MessageType[0].Field {
+			f.JsonName = nil // as Python registers it
+		}
+		return base64.StdEncoding.EncodeToString(marshal(t, descriptor))
 	}
 	legacy := text.descriptor.Fields().ByName("legacy").Message().ParentFile()
 	binary := parse(t, inBase64(text.descriptor.ParentFile()), map[string]string{"legacy.proto": inBase64(legacy)})
 	data := fromJSON(t, text, `{"at":"2024-02-29T17:30:00Z","legacy":{"name":"x"},"maybe":0,"labels":{"a":"b"}}`)
 	if got, want := asJSON(t, decode(t, binary, new(record.Arena), data)), asJSON(t, decode(t, text, new(record.Arena), data)); got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+}
+
+func TestMapsAsOlderRegistriesSpellThem(t *testing.T) {
+	m := parse(t, `syntax = "proto3"; package shop; message M {
+		repeated .shop.M.MyTagsEntry my_tags = 1;
+		message MyTagsEntry { option map_entry = true; optional string key = 1; optional int32 value = 2; } }`, nil)
+	if got := asJSON(t, decode(t, m, new(record.Arena), fromHex(t, "0a 05 0a 01 61 10 07"))); got != `{"my_tags":{"a":7}}` {
+		t.Error(got)
 	}
 }
 
