@@ -147,7 +147,9 @@ func (h *hadoop) rename(from, to string) error {
 	return h.with(func(client *hdfs.Client) error { return client.Rename(from, to) })
 }
 
-func (h *hadoop) confirm(name string) error {
+func (h *hadoop) confirm(name string) error { return h.exists(name) }
+
+func (h *hadoop) exists(name string) error {
 	return h.with(func(client *hdfs.Client) error {
 		_, err := client.Stat(name)
 		return err

@@ -10,7 +10,7 @@ import (
 	"runtime"
 )
 
-// localDisk is a fileSystem that syncs each file, and each directory whose entries it changes.
+// localDisk is a fileSystem that syncs each file, and each directory that it publishes in.
 type localDisk struct{}
 
 func (localDisk) String() string { return "file://" }
@@ -25,10 +25,8 @@ func (localDisk) create(_ context.Context, name string, write func(io.Writer) er
 	if err = write(file); err == nil {
 		err = file.Sync()
 	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return syncParent(name)
+	// The hidden name need not be durable: the records of a file that is lost are written again.
+	return errors.Join(err, file.Close())
 }
 
 func (d localDisk) makeDirectory(name string) error {
@@ -52,11 +50,16 @@ func (localDisk) rename(from, to string) error {
 }
 
 // confirm syncs too, since whoever renamed the file may have died before doing so.
-func (localDisk) confirm(name string) error {
-	if _, err := os.Lstat(name); err != nil {
+func (d localDisk) confirm(name string) error {
+	if err := d.exists(name); err != nil {
 		return err
 	}
 	return syncParent(name)
+}
+
+func (localDisk) exists(name string) error {
+	_, err := os.Lstat(name)
+	return err
 }
 
 func (localDisk) list(directory string) ([]string, error) {

@@ -13,14 +13,15 @@ import (
 // with "_" or ".", and DuckDB's globs go by extension, so a staged file is hidden in all three ways.
 const stagingDirectory = "_partitioner"
 
-// A fileSystem has directories and an atomic rename. What its methods did is durable when they return.
+// A fileSystem has directories and an atomic rename. A file's content is durable once created, and its name once renamed.
 type fileSystem interface {
 	fmt.Stringer
 	io.Closer
 	create(ctx context.Context, name string, write func(io.Writer) error) error
 	makeDirectory(name string) error
 	rename(from, to string) error
-	// confirm returns nil if the file exists.
+	// exists returns nil if the file does, and confirm only once its name is durable too.
+	exists(name string) error
 	confirm(name string) error
 	list(directory string) ([]string, error)
 	// remove removes a file or an empty directory.
@@ -53,7 +54,7 @@ func (r renaming) Stage(ctx context.Context, file File, write func(io.Writer) er
 
 func (r renaming) Publish(_ context.Context, file File) error {
 	staged := stagedName(file)
-	err := r.confirm(staged)
+	err := r.exists(staged)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = r.confirm(file.Path); errors.Is(err, fs.ErrNotExist) {
 			return ErrLost

@@ -7,9 +7,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -39,6 +46,8 @@ type Directory struct {
 	// list returns the relative names of files, and of whatever else a writer has left.
 	list func() ([]string, error)
 	read func(name string) ([]byte, error)
+	// Obstruct lets files be staged, but not published in a subdirectory, until clear is called.
+	Obstruct func(subdirectory string) (clear func())
 }
 
 // New returns a directory in a store. It skips the test if that needs a server, and none is named.
@@ -66,6 +75,7 @@ func At(t testing.TB, kind, address string) *Directory {
 		root := t.TempDir()
 		d.URL = "file://" + root
 		d.inTree(root, filepath.Walk, os.ReadFile)
+		d.obstructWithFile(root, func(name string) error { return os.WriteFile(name, nil, 0o600) }, os.Remove)
 	}
 	return d
 }
@@ -93,6 +103,33 @@ func (d *Directory) inTree(root string, walk func(string, filepath.WalkFunc) err
 	}
 }
 
+func (d *Directory) obstructWithFile(root string, create, remove func(string) error) {
+	d.Obstruct = func(subdirectory string) func() {
+		d.must(create(root + "/" + subdirectory))
+		return func() { d.must(remove(root + "/" + subdirectory)) }
+	}
+}
+
+// obstructWithProxy returns the URL of a proxy for an S3 server.
+func (d *Directory) obstructWithProxy(address string) string {
+	var obstructed sync.Map
+	d.Obstruct = func(subdirectory string) func() {
+		obstructed.Store(subdirectory, true)
+		return func() { obstructed.Delete(subdirectory) }
+	}
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+	forward.ErrorLog = log.New(io.Discard, "", 0)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, in := obstructed.Load(path.Base(path.Dir(r.URL.Path))); in && r.Method == http.MethodPost && r.URL.Query().Has("uploadId") {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	d.t.Cleanup(proxy.Close)
+	return proxy.URL
+}
+
 func (d *Directory) inHDFS(address, root string) {
 	client, err := hdfs.New(address)
 	d.must(err)
@@ -103,6 +140,7 @@ func (d *Directory) inHDFS(address, root string) {
 	})
 	d.URL = "hdfs://" + address + root
 	d.inTree(root, client.Walk, client.ReadFile)
+	d.obstructWithFile(root, client.CreateEmptyFile, client.Remove)
 }
 
 func (d *Directory) inS3(address, prefix string) {
@@ -114,7 +152,7 @@ func (d *Directory) inS3(address, prefix string) {
 	}
 	d.URL = "s3://" + bucket + "/" + strings.TrimSuffix(prefix, "/")
 	d.S3 = config.S3{
-		Endpoint: "http://" + address, Region: region,
+		Endpoint: d.obstructWithProxy(address), Region: region,
 		Credentials: &config.S3Credentials{AccessKey: config.NewSecret(accessKey), SecretKey: config.NewSecret(secretKey)},
 	}
 	d.read = func(name string) ([]byte, error) {

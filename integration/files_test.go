@@ -1,0 +1,316 @@
+package integration
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"partitioner/files/store/storetest"
+	"partitioner/integration/harness"
+)
+
+// A landing is a pipeline from JSON to dated JSON lines, and what it has been given.
+type landing struct {
+	t *testing.T
+	*harness.Kafka
+	*storetest.Directory
+	name, source, config string
+	// good holds each record after its directory, and bad counts those that have no day.
+	good []string
+	bad  int
+}
+
+const landingPartitions = 4
+
+func newLanding(t *testing.T, directory *storetest.Directory, settings, topLevel string) *landing {
+	l := &landing{t: t, Kafka: harness.SharedKafka(t), Directory: directory}
+	l.name = l.Name("files")
+	l.source = l.CreateTopic(l.name+".in", landingPartitions)
+	l.configure("/day", settings, topLevel)
+	return l
+}
+
+func (l *landing) configure(day, settings, topLevel string) {
+	l.config = harness.File(l.t, "files.yaml", fmt.Sprintf(`
+kafka:
+  brokers: ${env:BROKERS}
+  session_timeout: 6s
+  transaction_timeout: 5s
+%s
+pipelines:
+  - name: %s
+    from: {topic: %s, format: json}
+    steps:
+      - partition:
+          day: %s
+    to:
+      directory: %s/day=${day}
+      %s
+      %s
+`, topLevel, l.name, l.source, day, l.URL, settings, l.Settings()))
+}
+
+// feed produces a record for each day. An empty day makes a bad one.
+func (l *landing) feed(padding int, days ...string) {
+	var records []*kgo.Record
+	for _, day := range days {
+		id := len(l.good) + l.bad
+		value := fmt.Sprintf(`{"id":%d,"day":%q,"pad":"%s"}`, id, day, strings.Repeat("x", padding))
+		if day == "" {
+			value = fmt.Sprintf(`{"id":%d}`, id)
+			l.bad++
+		} else {
+			l.good = append(l.good, "day="+day+" "+value)
+		}
+		records = append(records, &kgo.Record{Partition: int32(id % landingPartitions), Value: []byte(value)})
+	}
+	l.Produce(l.source, records...)
+}
+
+func (l *landing) run(args ...string) *harness.Process {
+	return l.Start(append([]string{"run", "-c", l.config}, args...)...)
+}
+
+func (l *landing) lines() map[string]int {
+	lines := map[string]int{}
+	for name, content := range l.Files() {
+		for line := range strings.Lines(string(content)) {
+			lines[path.Dir(name)+" "+strings.TrimSuffix(line, "\n")]++
+		}
+	}
+	return lines
+}
+
+func (l *landing) eachLanded(times int) error {
+	lines := l.lines()
+	for _, want := range l.good {
+		if lines[want] != times {
+			return fmt.Errorf("%.80s is in %d files", want, lines[want])
+		}
+	}
+	if len(lines) != len(l.good) {
+		return fmt.Errorf("%d lines for %d records", len(lines), len(l.good))
+	}
+	return nil
+}
+
+func (l *landing) verify() {
+	l.t.Helper()
+	if err := l.eachLanded(1); err != nil {
+		l.t.Error(err)
+	}
+	if left := l.Unfinished(); len(left) > 0 {
+		l.t.Errorf("left behind: %q", left)
+	}
+	letters := harness.Values(l.Read(l.name + ".dead-letters"))
+	if distinct := len(slices.Compact(slices.Sorted(slices.Values(letters)))); len(letters) != l.bad || distinct != l.bad {
+		l.t.Errorf("%d dead letters, of %d records, for %d bad ones", len(letters), distinct, l.bad)
+	}
+}
+
+func onEachStore(t *testing.T, test func(*testing.T, *storetest.Directory)) {
+	t.Parallel()
+	for _, kind := range storetest.Kinds {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			test(t, storetest.New(t, kind))
+		})
+	}
+}
+
+func TestFilesSurviveKillsAndRebalances(t *testing.T) {
+	onEachStore(t, func(t *testing.T, directory *storetest.Directory) {
+		l, random := newLanding(t, directory, "roll: {size: 12KiB, every: 1500ms}", ""), harness.Rand(t)
+		feed := func() {
+			days := make([]string, 400)
+			for i := range days {
+				days[i] = []string{"hot", "hot", "hot", "hot", "hot", "hot", "a", "b", "c", ""}[random.IntN(10)]
+			}
+			l.feed(200, days...)
+		}
+		// Strike while files are on their way, which a restart, or a rebalance, takes some seconds to reach.
+		awaitWork := func() {
+			before := len(l.Names())
+			harness.Eventually(t, harness.Patience, func() error {
+				if feed(); len(l.Names()) == before {
+					time.Sleep(300 * time.Millisecond)
+					return fmt.Errorf("still %d files", before)
+				}
+				return nil
+			})
+			feed()
+			time.Sleep(time.Duration(random.IntN(250)) * time.Millisecond)
+		}
+		replicas := []*harness.Process{l.run(), l.run()}
+		for range harness.Scale(1, 6) {
+			for _, fault := range random.Perm(3) {
+				awaitWork()
+				victim := random.IntN(len(replicas))
+				switch fault {
+				case 0:
+					replicas[victim].Kill()
+					replicas[victim] = l.run()
+				case 1:
+					replicas[victim].Terminate().Succeeds()
+					replicas[victim] = l.run()
+				case 2:
+					replicas[victim].Freeze()
+					time.Sleep(8 * time.Second)
+					awaitWork()
+					replicas[victim].Thaw()
+				}
+			}
+		}
+		awaitWork()
+		harness.Eventually(t, 2*harness.Patience, func() error { return l.eachLanded(1) })
+		for _, replica := range replicas {
+			replica.Terminate().Succeeds()
+		}
+		l.verify()
+		t.Logf("%d records in %d files, and %d dead letters", len(l.good), len(l.Names()), l.bad)
+	})
+}
+
+func TestFilesAfterACrashBetweenCommitAndPublish(t *testing.T) {
+	onEachStore(t, func(t *testing.T, directory *storetest.Directory) {
+		l := newLanding(t, directory, "roll: {size: 1KiB, every: 1h}", "")
+		clear := l.Obstruct("day=full")
+		l.feed(0, "open", "open", "open", "open", "")
+		l.feed(2000, "full")
+		replica := l.run()
+		replica.AwaitLog("waiting for the store")
+		var committed string
+		for _, manifest := range harness.Values(l.Read(l.name + ".manifests")) {
+			if _, rest, ok := strings.Cut(manifest, "/day=full/"); ok {
+				committed, _, _ = strings.Cut(rest, `"`)
+			}
+		}
+		replica.Kill()
+		clear()
+		if len(l.Names()) > 0 || len(l.Unfinished()) != 1 || committed == "" {
+			t.Fatalf("visible %q, staged %q, committed %q", l.Names(), l.Unfinished(), committed)
+		}
+		l.run("--until-end").Succeeds()
+		if l.verify(); !slices.Contains(l.Names(), "day=full/"+committed) {
+			t.Errorf("%s is not among %q", committed, l.Names())
+		}
+	})
+}
+
+func TestFilesAppearOnTimeOnAQuietTopic(t *testing.T) {
+	t.Parallel()
+	const every = 12 * time.Second // longer than a transaction may be, and than the session
+	l := newLanding(t, storetest.New(t, "file"), fmt.Sprintf("roll: {every: %v}", every), "")
+	l.run().AwaitLog("assigned")
+	start := time.Now()
+	l.feed(0, "a", "a", "a")
+	harness.Eventually(t, harness.Patience, func() error { return l.eachLanded(1) })
+	if took := time.Since(start); took < every || took > 2*every {
+		t.Errorf("the files took %v", took)
+	}
+}
+
+func TestFilesOfReplaysAndBackfillsCollideWithNone(t *testing.T) {
+	t.Parallel()
+	l := newLanding(t, storetest.New(t, "file"), "", "")
+	l.feed(0, "a", "", "a", "b", "a")
+	l.run("--until-end").Succeeds()
+	l.verify()
+
+	l.configure("coalesce(/day, 'none')", "", "")
+	for range 2 {
+		l.Start("replay", "-c", l.config).Succeeds()
+	}
+	l.good = append(l.good, `day=none {"id":1}`)
+	l.verify()
+
+	l.run("--group", l.name+".backfill", "--from", "2020-01-01T00:00:00Z", "--until-end").Succeeds()
+	if err := l.eachLanded(2); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestFilesStayInTheirDirectory(t *testing.T) {
+	onEachStore(t, func(t *testing.T, directory *storetest.Directory) {
+		l := newLanding(t, directory, "", "")
+		l.feed(0, "2024/03/01", "a b", "../..", "12:00", strings.Repeat("n", 250), strings.Repeat("n", 300), "ok")
+		l.run("--until-end").Succeeds()
+		got := map[string]bool{}
+		for _, name := range l.Names() {
+			got[path.Dir(name)] = true
+		}
+		want := []string{"day=..%2F..", "day=12%3A00", "day=2024%2F03%2F01", "day=a%20b", "day=" + strings.Repeat("n", 250), "day=ok"}
+		if got := slices.Sorted(maps.Keys(got)); !slices.Equal(got, want) || len(l.Read(l.name+".dead-letters")) != 1 {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestFilesForFiveThousandDatesStayWithinMemory(t *testing.T) {
+	const dates, budget = 5000, 128 << 20
+	for _, format := range harness.Scale([]string{"parquet"}, []string{"parquet", "avro", "jsonl", "csv"}) {
+		t.Run(format, func(t *testing.T) {
+			l := newLanding(t, storetest.New(t, "file"), "format: "+format, fmt.Sprintf("memory: %dB", budget))
+			days := make([]string, dates)
+			for i := range days {
+				days[i] = time.Unix(int64(i)*24*60*60, 0).UTC().Format(time.DateOnly)
+			}
+			for range harness.Scale(12, 40) { // each date keeps to one partition
+				l.feed(8000, days...)
+				l.good = nil
+			}
+			replica := l.run("--until-end").Succeeds()
+			if peak, files := replica.PeakRSS(), len(l.Names()); peak > budget*5/4 || files != dates {
+				t.Errorf("%d MiB at the peak, and %d files", peak>>20, files)
+			}
+			t.Logf("%d MiB at the peak", replica.PeakRSS()>>20)
+		})
+	}
+}
+
+func TestFilesWaitForAStoreThatIsDown(t *testing.T) {
+	if harness.Scale(true, false) {
+		t.Skip("starts servers of its own: run with -long")
+	}
+	for _, kind := range []string{"s3", "hdfs"} {
+		t.Run(kind, func(t *testing.T) {
+			data, port := t.TempDir(), harness.FreePorts(t, 6)
+			start := func() *harness.Process {
+				server := harness.Start(t, nil, harness.Path(t, "scripts/"+kind), data, fmt.Sprint(port))
+				t.Cleanup(func() {
+					if server.Running() {
+						server.Terminate().Wait()
+					}
+				})
+				harness.Eventually(t, 3*harness.Patience, func() error {
+					if !strings.Contains(server.Stdout(), "ready") {
+						return fmt.Errorf("%s is not ready", kind)
+					}
+					return nil
+				})
+				return server
+			}
+			server := start()
+			l := newLanding(t, storetest.At(t, kind, harness.Loopback(port)), "roll: {every: 200ms}", "")
+			replica := l.run()
+			l.feed(0, "a", "b")
+			harness.Eventually(t, harness.Patience, func() error { return l.eachLanded(1) })
+
+			server.Terminate().Wait()
+			l.feed(0, "a", "b", "c")
+			replica.AwaitLog("waiting for the store")
+			start()
+			replica.AwaitLog("no longer waiting for the store")
+			replica.Terminate().Succeeds()
+			if l.verify(); strings.Contains(replica.Log(), "test-secret") {
+				t.Error("the log holds the secret key")
+			}
+		})
+	}
+}
