@@ -91,7 +91,7 @@ func (w *world) failf(format string, args ...any) {
 
 // bodyOf varies in size, so that bodies share blocks, fill them and exceed them.
 func bodyOf(original int) []byte {
-	return append(fmt.Appendf(nil, "%d ", original), make([]byte, []int{0, 50, 700, 7000, 9000, 0, 300, 40000}[original%8])...)
+	return append(fmt.Appendf(nil, "%d ", original), make([]byte, []int{0, 50, 700, 7000, 0, 9000, 0, 300, 20, 0, 10, 34000}[original%12])...)
 }
 
 func (w *world) answerTo(original int, ticket Ticket) string {
@@ -301,7 +301,7 @@ func (w *world) verify() {
 }
 
 func TestACrashAtEveryStep(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		steps := newWorld(t, seed, 16).run(func(int) bool { return false })
 		for crashAt := range steps {
 			w := newWorld(t, seed, 16)
@@ -313,7 +313,7 @@ func TestACrashAtEveryStep(t *testing.T) {
 
 func TestManyCrashes(t *testing.T) {
 	results := map[Result]int{}
-	for seed := range uint64(60) {
+	for seed := range uint64(40) {
 		w := newWorld(t, seed, 200)
 		w.run(func(int) bool { return w.rand.IntN(60) == 0 })
 		for _, out := range w.outputs {

@@ -7,6 +7,7 @@ import (
 	"partitioner/broker"
 	"partitioner/config"
 	"partitioner/record"
+	"partitioner/topology"
 )
 
 // A job is what differs between pipelines that route, join and write files. It lives as long as the process.
@@ -58,6 +59,9 @@ type processor interface {
 func newJob(p *pipeline) job {
 	if writesFiles(p.config) {
 		return &filing{pipeline: p}
+	}
+	if steps := topology.Enrichments(p.config); steps != nil {
+		return newJoining(p, steps)
 	}
 	return routing{}
 }

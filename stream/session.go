@@ -147,6 +147,10 @@ func (s *session) open(tasks []*task) error {
 	if err != nil {
 		return err
 	}
+	// Again, since a replica with an older config may have left pending joins behind.
+	if err := s.pipeline.refuseAbandonedJoins(s.ctx); err != nil {
+		return err
+	}
 	logStarts, err := cluster.List(s.ctx, broker.LogStart, partitions)
 	if err != nil {
 		return err

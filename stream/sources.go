@@ -37,7 +37,7 @@ func sourcesOf(p *config.Pipeline) sources {
 }
 
 // internalTopic matches Kafka's own topics, and those that any pipeline keeps its state in.
-var internalTopic = regexp.MustCompile(`^__|\.(inbox|changelog|manifests)$`)
+var internalTopic = regexp.MustCompile(`^__|\.(inbox|changelog|originals|catalog|manifests)$`)
 
 func (s sources) has(topic string) bool {
 	if s.pattern == nil {

@@ -24,6 +24,9 @@ func (p *pipeline) join(ctx context.Context) (*broker.Member, error) {
 	if err := p.checkSchemas(ctx, topics); err != nil {
 		return nil, err
 	}
+	if err := p.refuseAbandonedJoins(ctx); err != nil {
+		return nil, err
+	}
 	partitions := partitionsOf(topics)
 	if err := p.seed(ctx, partitions); err != nil {
 		return nil, err

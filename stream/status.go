@@ -98,7 +98,7 @@ func (p *pipeline) status(ctx context.Context) (GroupStatus, error) {
 		}
 		status.Partitions = append(status.Partitions, s)
 	}
-	return status, nil
+	return status, countPendingJoins(status.Partitions, committed)
 }
 
 func (p *pipeline) whyUnowned(number int32, peers []broker.Peer, settled bool) string {

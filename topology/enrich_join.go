@@ -154,11 +154,11 @@ func (s *station) registeredResponse() (*record.Schema, error) {
 		return nil, nil
 	}
 	return once(s.enrich, registeredKey{}, func() (*record.Schema, error) {
-		typ, err := s.responses.Registered(s.ctx, s.config.Response.Topic)
-		if typ == nil {
+		types, err := s.responses.Candidates(s.ctx, s.config.Response.Topic)
+		if len(types) == 0 {
 			return nil, fromSerde(err)
 		}
-		schema := exactSchema(typ.Format, typ.Schema)
+		schema := exactSchema(types[0].Format, types[0].Schema)
 		if s.config.Batch > 0 {
 			schema = elemOf(schema)
 		}
