@@ -53,7 +53,7 @@ func (t *Template) prefix() string {
 func (d *Destination) checkTopic(r *reader) {
 	name, constant := d.Topic.Constant()
 	switch {
-	case d.Topic.unread:
+	case d.Topic.Incomplete:
 	case constant && name == "":
 		r.errorf(d.Topic.Pos, "name a topic", `"topic" is empty`)
 	case strings.HasPrefix(d.Topic.prefix(), "__"):
@@ -97,14 +97,14 @@ func (d *Destination) checkPlacement(r *reader) {
 
 // fixed is like Constant, for a template that may be absent or unreadable.
 func (t *Template) fixed() (string, bool) {
-	if t == nil || t.unread {
+	if t == nil || t.Incomplete {
 		return "", false
 	}
 	return t.Constant()
 }
 
 func (d *Destination) checkDirectory(r *reader) {
-	if d.Directory.unread {
+	if d.Directory.Incomplete {
 		return
 	}
 	scheme, rest, found := strings.Cut(d.Directory.prefix(), "://")

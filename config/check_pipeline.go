@@ -188,15 +188,3 @@ func (e *Enrich) checkTopics(r *reader) {
 	r.onlyIf(e.Match == nil, e.Response.Place, `correlation ids, in place of "match"`, "id")
 	r.atMostOne(e.Place, "match", "batch")
 }
-
-func (h *HTTP) check(r *reader) {
-	if h.URL == nil || h.URL.unread {
-		return
-	}
-	_, afterScheme, _ := strings.Cut(h.URL.prefix(), "://")
-	if _, constant := h.URL.Constant(); !constant && !strings.ContainsAny(afterScheme, "/?") {
-		r.errorf(h.URL.Pos, `write the host out, followed by "/"`, "a record may not choose the host that is called")
-		return
-	}
-	r.webAddress(h.URL.Pos, h.URL.prefix())
-}

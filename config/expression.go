@@ -84,11 +84,11 @@ func appendJSONString(dst []byte, text string) []byte {
 func (t *Template) read(r *reader, n *node, f field) {
 	t.Pos = n.pos
 	if t.Null = n.isNull() && f.nullable; t.Null || !r.wantScalar(n, f) {
-		t.unread = !t.Null
+		t.Incomplete = !t.Null
 		return
 	}
 	pieces, ok := r.pieces(n)
-	t.unread = !ok
+	t.Incomplete = !ok
 	var literal strings.Builder
 	flush := func() {
 		if literal.Len() > 0 {
@@ -104,7 +104,7 @@ func (t *Template) read(r *reader, n *node, f field) {
 			name, after, closed := strings.Cut(rest, "}")
 			if name = strings.TrimSpace(name); !closed || name == "" {
 				r.errorf(n.pos, `write ${name} for an attribute, or $${ for the characters themselves`, `"${" must be followed by a name and "}"`)
-				t.unread = true
+				t.Incomplete = true
 				return
 			}
 			literal.WriteString(before)

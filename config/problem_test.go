@@ -107,7 +107,7 @@ var mistakes = []struct{ name, text string }{
 	{"missing schema", to("topic: out\nschema: missing.avsc")},
 	{"enrich without fields", enrich("request: {topic: q}")},
 	{"enrich options", enrich(topics + "at: /a\njoin: sql\nbatch: 2\nmatch: {original: /a, response: /a}")},
-	{"enrich with http and topics", enrich(topics + "http:\n  url: https://${host}/a")},
+	{"enrich with http and topics", enrich(topics + "http:\n  url: https://service/a")},
 	{"enrich loop", enrich("request: {topic: in, fields: {id: /id}}\nresponse: {topic: in}")},
 }
 

@@ -36,8 +36,8 @@ type Template struct {
 	Parts []Part
 	// Null is set if the file says null, where that is allowed.
 	Null bool
-	// unread is set if Parts are incomplete, so that no further problem is made of them.
-	unread bool
+	// Incomplete is set if some of it could not be read or filled in. No further problem should be made of that.
+	Incomplete bool
 }
 
 // A Part of a Template is a reference if Attribute is set, and a literal otherwise.

@@ -61,7 +61,11 @@ func checkBlock(t *testing.T, block string) {
 		block = string(completed)
 	}
 	for _, match := range variable.FindAllStringSubmatch(block, -1) {
-		t.Setenv(match[1], "example")
+		value := "example"
+		if strings.HasSuffix(match[1], "REGISTRY") || strings.HasSuffix(match[1], "URL") {
+			value = "https://example.com"
+		}
+		t.Setenv(match[1], value)
 	}
 	// A schema file is the reader's own, so a subject stands in for it.
 	block = schemaFile.ReplaceAllStringFunc(block, func(name string) string { return strings.NewReplacer(".", "-", "/", "-").Replace(name) })

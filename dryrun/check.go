@@ -15,6 +15,7 @@ import (
 	"partitioner/serde"
 	"partitioner/stream"
 	"partitioner/topology"
+	"partitioner/webcall"
 )
 
 // A UsageError says that the command line is wrong, as opposed to the data or a server.
@@ -34,11 +35,29 @@ func Check(path string, options ...config.Option) (*config.File, config.Problems
 	}
 	for _, pipeline := range file.Pipelines {
 		_, found := topology.Compile(pipeline, new(serde.Sandbox))
+		found = append(found, checkWebServices(pipeline)...)
 		// A value that could not be read does not compile either, which is no news.
 		found = slices.DeleteFunc(found, func(p config.Problem) bool { return reported[p.Pos] })
 		problems = append(problems, file.Conceal(found)...)
 	}
 	return file, problems.Sorted()
+}
+
+func checkWebServices(pipeline *config.Pipeline) (problems config.Problems) {
+	for _, step := range pipeline.Steps {
+		if step.Enrich == nil || step.Enrich.HTTP == nil {
+			continue
+		}
+		service := *step.Enrich.HTTP
+		if service.URL == nil || service.URL.Incomplete {
+			continue
+		}
+		service.TLS = config.TLS{} // the loader has dealt with it, and offline its files may be missing
+		if _, err := webcall.New(&service); err != nil {
+			problems.Errorf(service.Pos, "correct the url or the headers", "%v", err)
+		}
+	}
+	return problems
 }
 
 // CheckOnline finds the further problems that the brokers and the registry reveal.

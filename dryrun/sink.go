@@ -61,7 +61,9 @@ func (r *readable) accept(line []byte) {
 	}
 	for name, value := range outcome.Children() {
 		switch {
-		case name == "topic" || name == "directory" || name == "url":
+		case name == "http":
+			fmt.Fprintln(r.out, "request to the web service")
+		case (name == "topic" || name == "directory") && !value.IsNull():
 			fmt.Fprintf(r.out, "%s %s\n", name, printable(value.Str()))
 		case name == "value" || !value.IsNull() && (value.Kind().IsScalar() || value.Len() > 0):
 			fmt.Fprintf(r.out, "  %-10s  %s\n", name, compact(value))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -18,6 +19,9 @@ import (
 	"partitioner/stream"
 	"partitioner/topology"
 )
+
+// fileTime is the timestamp of a message from a file. It is fixed, so that a trial gives the same output every time.
+var fileTime = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // A Trial says what to run through a pipeline, and what to do with the outcome.
 type Trial struct {
@@ -46,9 +50,11 @@ func Try(ctx context.Context, file *config.File, trial Trial, out io.Writer) (er
 		}
 	}()
 	r := &rehearsal{file: file, settings: file.Pipelines[0], sandbox: new(serde.Sandbox)}
-	if r.sink, err = newSink(trial, buffered); err != nil {
+	sink, err := newSink(trial, buffered)
+	if err != nil {
 		return err
 	}
+	r.viewer = &viewer{destinations: r.settings.To, sink: sink}
 	if trial.Responses != nil {
 		if r.responses, err = jsonValues("--responses", trial.Responses); err != nil {
 			return err
@@ -62,7 +68,14 @@ func Try(ctx context.Context, file *config.File, trial Trial, out io.Writer) (er
 	if err != nil {
 		return err
 	}
-	return r.sink.finish()
+	unused, err := r.pipeline.Finish()
+	if err != nil {
+		return err
+	}
+	if unused > 0 {
+		slog.Warn("--responses holds more values than there were requests", "unused", unused)
+	}
+	return sink.finish()
 }
 
 // A rehearsal is one run of Try.
@@ -71,18 +84,17 @@ type rehearsal struct {
 	settings  *config.Pipeline
 	sandbox   *serde.Sandbox
 	responses [][]byte
-	worker    *topology.Worker
-	sink      sink
-	lines     outcomeWriter
+	pipeline  *topology.Offline
+	viewer    *viewer
 }
 
 // compile waits until the sandbox knows how the messages are encoded.
-func (r *rehearsal) compile() error {
+func (r *rehearsal) compile(ctx context.Context) error {
 	pipeline, problems := topology.Compile(r.settings, r.sandbox)
 	if problems.Failed() {
 		return r.file.Conceal(problems)
 	}
-	r.worker = pipeline.NewWorker()
+	r.pipeline = pipeline.NewOffline(ctx, r.responses, r.viewer)
 	return nil
 }
 
@@ -90,7 +102,7 @@ func (r *rehearsal) playSample(ctx context.Context, count int) (err error) {
 	if r.sandbox.Live, err = registry.Open(r.file.Registry); err != nil {
 		return err
 	}
-	if err := r.compile(); err != nil {
+	if err := r.compile(ctx); err != nil {
 		return err
 	}
 	messages, err := stream.Sample(ctx, r.file, r.settings, count)
@@ -98,7 +110,7 @@ func (r *rehearsal) playSample(ctx context.Context, count int) (err error) {
 		return err
 	}
 	for i := range messages {
-		if err := r.play(ctx, &messages[i]); err != nil {
+		if err := r.pipeline.Process(&messages[i]); err != nil {
 			return err
 		}
 	}
@@ -134,11 +146,11 @@ func (r *rehearsal) playFile(ctx context.Context, trial Trial, out *bufio.Writer
 	} else if r.settings.From.Format == config.FormatRegistry {
 		r.sandbox.StandIn.Format = reader.Format
 	}
-	if err := r.compile(); err != nil {
+	if err := r.compile(ctx); err != nil {
 		return err
 	}
 	prefix := len(framed)
-	plain := record.Message{Topic: r.settings.Name + ".source", Timestamp: time.Now().UnixMilli()}
+	plain := record.Message{Topic: r.settings.Name + ".source", Timestamp: fileTime.UnixMilli()}
 	if topics := r.settings.From.Topics; len(topics) > 0 {
 		plain.Topic = topics[0]
 	}
@@ -150,7 +162,7 @@ func (r *rehearsal) playFile(ctx context.Context, trial Trial, out *bufio.Writer
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, input.ErrTooLarge):
-			r.sink.accept(r.lines.deadLetter(&topology.BadRecord{Reason: topology.TooLarge, Message: err.Error()}, m))
+			_ = r.viewer.SetAside(m, &topology.BadRecord{Reason: topology.TooLarge, Message: err.Error()}) // it cannot fail
 			continue
 		case err != nil:
 			return trial.Input.failed(err)
@@ -162,54 +174,8 @@ func (r *rehearsal) playFile(ctx context.Context, trial Trial, out *bufio.Writer
 			framed = append(framed[:prefix], m.Value...)
 			m.Value = framed
 		}
-		if err := r.play(ctx, m); err != nil {
+		if err := r.pipeline.Process(m); err != nil {
 			return err
 		}
 	}
-}
-
-func (r *rehearsal) play(ctx context.Context, m *record.Message) error {
-	effects, err := r.worker.Process(ctx, m)
-	if err == nil {
-		err = r.show(effects)
-	}
-	if bad, is := errors.AsType[*topology.BadRecord](err); is {
-		r.sink.accept(r.lines.deadLetter(bad, m))
-		return nil
-	}
-	return err
-}
-
-// show prints all of the outputs or, as a real run would write, none.
-func (r *rehearsal) show(effects *topology.Effects) error {
-	for i := range effects.Outputs {
-		if _, err := r.partitionOf(&effects.Outputs[i]); err != nil {
-			return err
-		}
-	}
-	for i := range effects.Outputs {
-		output := &effects.Outputs[i]
-		partition, _ := r.partitionOf(output)
-		line, err := r.lines.output(output, partition)
-		if err != nil {
-			return err
-		}
-		r.sink.accept(line)
-	}
-	return nil
-}
-
-const unknownPartition = -1
-
-func (r *rehearsal) partitionOf(output *topology.Output) (int32, error) {
-	if output.Destination == nil || output.Topic == "" {
-		return unknownPartition, nil
-	}
-	if count := r.settings.To[output.Destination.Index].Create.Partitions; count > 0 {
-		return output.Place(count)
-	}
-	if partition, exact := output.ExactPartition(); exact {
-		return partition, nil
-	}
-	return unknownPartition, nil
 }

@@ -26,6 +26,16 @@ pipelines:
       topic: out.${state}
 `
 
+const webService = `      - enrich:
+          name: score
+          request:
+            fields:
+              state: /state
+          http:
+            url: ${env:UNSET_NAME}/score
+          join: insert
+`
+
 func container(t *testing.T) string {
 	var file bytes.Buffer
 	writer, err := goavro.NewOCFWriter(goavro.OCFConfig{W: &file, CompressionName: "snappy", Schema: `{"type":"record","name":"R","fields":[
@@ -51,6 +61,9 @@ func TestCommands(t *testing.T) {
 		"exact.yaml":    route + "      partition: ${state}\n      create: {partitions: 2}\n",
 		"wrong.yaml":    strings.NewReplacer("format:", "fromat:", "/state", "/state[", "out.${state}", "out.${sate}").Replace(route),
 		"secret.yaml":   strings.ReplaceAll(route, "/state", "/a ${env:SECRET}"),
+		"http.yaml":     strings.Replace(route, "    to:", webService+"    to:", 1),
+		"host.yaml":     strings.Replace(route, "    to:", strings.Replace(webService, "${env:UNSET_NAME}", "https://${state}", 1)+"    to:", 1),
+		"score.json":    `{"score":1} {"score":2}`,
 		"ny.json":       "{\n  \"state\": \"NY\"\n}\n",
 		"rows.csv":      "\uFEFFid;state\r\n007;NY\r\n",
 		"app.log":       "one\ntwo\n",
@@ -83,6 +96,7 @@ func TestCommands(t *testing.T) {
 		{command: "check -c missing.yaml", status: 2, stderr: "missing.yaml: cannot read"},
 		{command: "check -c wrong.yaml", status: 2, stderr: `wrong.yaml:8:7|did you mean "format"|wrong.yaml:11:|wrong.yaml:13:14|"sate"`},
 		{command: "check -c secret.yaml", status: 2, stderr: "${env:SECRET}"},
+		{command: "check -c host.yaml", status: 2, stderr: "host.yaml:18:13|fixed host"},
 		{command: "check -c registry.yaml", status: 2, stderr: "UNSET_NAME|names none"},
 
 		{command: "try -c route.yaml ny.json", stdout: ny},
@@ -90,6 +104,8 @@ func TestCommands(t *testing.T) {
 		{command: "try -c route.yaml -", stdin: "{\"state\":\n{\"state\":\"NY\"}", stdout: `..."code":"decode","origin":{"topic":"in","partition":0,"offset":0}}` + "\n" + ny},
 		{command: "try -c registry.yaml ny.avro", stdout: `..."value":{"state":"NY","day":"2024-03-01"}}`},
 		{command: "try -c registry.yaml rows.csv", stdout: `..."value":{"id":"007","state":"NY"}}`},
+		{command: "try -c http.yaml ny.json --responses score.json", stdout: `..."value":{"state":"NY","score":1}}`, stderr: "unused=1"},
+		{command: "try -c http.yaml ny.json", stdout: `...{"topic":null,"http":true,`},
 		{command: "try -c route.yaml ny.avro", status: 2, stderr: "Avro container"},
 		{command: "try -c route.yaml missing.json", status: 2, stderr: "missing.json"},
 		{command: "try -c route.yaml ny.json --live 1", status: 2, stderr: "not both"},

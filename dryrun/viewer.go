@@ -4,24 +4,63 @@ import (
 	"strconv"
 
 	"partitioner/codec/json"
+	"partitioner/config"
 	"partitioner/record"
 	"partitioner/topology"
 )
 
-// An outcomeWriter turns outputs and dead letters into lines of JSON, each valid until the next.
-type outcomeWriter struct {
-	line []byte
+// A viewer gives each output and dead letter to a sink, as a line of JSON.
+type viewer struct {
+	destinations config.Destinations
+	sink         sink
+	line         []byte
 	// last maps each header's name to the index of its last value.
 	last map[string]int
 }
 
-func (w *outcomeWriter) output(o *topology.Output, partition int32) (line []byte, err error) {
-	if o.Directory != "" {
-		line = json.AppendString(append(w.line[:0], `{"directory":`...), o.Directory)
-	} else {
-		line = json.AppendString(append(w.line[:0], `{"topic":`...), o.Topic)
+// Emit shows all of one record's outputs or, as a real run would write, none.
+func (w *viewer) Emit(_ *record.Message, outputs []topology.Output) error {
+	for i := range outputs {
+		if _, err := w.partitionOf(&outputs[i]); err != nil {
+			return err
+		}
 	}
-	if partition != unknownPartition {
+	for i := range outputs {
+		line, err := w.format(&outputs[i])
+		if err != nil {
+			return err
+		}
+		w.sink.accept(line)
+	}
+	return nil
+}
+
+const unknownPartition = -1
+
+func (w *viewer) partitionOf(o *topology.Output) (int32, error) {
+	if o.Destination == nil || o.Topic == "" {
+		return unknownPartition, nil
+	}
+	if count := w.destinations[o.Destination.Index].Create.Partitions; count > 0 {
+		return o.Place(count)
+	}
+	if partition, exact := o.ExactPartition(); exact {
+		return partition, nil
+	}
+	return unknownPartition, nil
+}
+
+func (w *viewer) format(o *topology.Output) (line []byte, err error) {
+	switch {
+	case o.Directory != "":
+		line = json.AppendString(append(w.line[:0], `{"directory":`...), o.Directory)
+	case o.Topic != "":
+		line = json.AppendString(append(w.line[:0], `{"topic":`...), o.Topic)
+	default:
+		// The URL and its headers are left out, since they often hold a secret.
+		line = append(w.line[:0], `{"topic":null,"http":true`...)
+	}
+	if partition, _ := w.partitionOf(o); partition != unknownPartition {
 		line = strconv.AppendInt(append(line, `,"partition":`...), int64(partition), 10)
 	}
 	line = appendTextOrNull(append(line, `,"key":`...), o.Key)
@@ -29,7 +68,7 @@ func (w *outcomeWriter) output(o *topology.Output, partition int32) (line []byte
 	line = appendAttributes(append(line, `,"attributes":`...), o.Attributes)
 	line = append(line, `,"value":`...)
 	switch {
-	case o.Topic == "":
+	case o.Directory != "":
 		line, err = json.AppendCompact(line, o.Record)
 	case o.Value == nil:
 		line = append(line, `null,"tombstone":true`...)
@@ -41,19 +80,20 @@ func (w *outcomeWriter) output(o *topology.Output, partition int32) (line []byte
 	return w.line, err
 }
 
-// deadLetter leaves out the message itself, which may hold what the pipeline removes.
-func (w *outcomeWriter) deadLetter(bad *topology.BadRecord, origin *record.Message) []byte {
+// SetAside leaves out the message itself, which may hold what the pipeline removes.
+func (w *viewer) SetAside(origin *record.Message, bad *topology.BadRecord) error {
 	line := json.AppendString(append(w.line[:0], `{"dead_letter":`...), bad.Message)
 	line = json.AppendString(append(line, `,"code":`...), string(bad.Reason))
 	line = json.AppendString(append(line, `,"origin":{"topic":`...), origin.Topic)
 	line = strconv.AppendInt(append(line, `,"partition":`...), int64(origin.Partition), 10)
 	line = strconv.AppendInt(append(line, `,"offset":`...), origin.Offset, 10)
 	w.line = append(line, "}}\n"...)
-	return w.line
+	w.sink.accept(w.line)
+	return nil
 }
 
 // appendHeaders keeps the last of the headers that share a name, as Kafka's clients do.
-func (w *outcomeWriter) appendHeaders(dst []byte, headers []record.Header) []byte {
+func (w *viewer) appendHeaders(dst []byte, headers []record.Header) []byte {
 	if w.last == nil {
 		w.last = map[string]int{}
 	}
