@@ -92,6 +92,14 @@ func TestDecode(t *testing.T) {
 	}
 }
 
+func TestExpectedNamesMatchInAnyCase(t *testing.T) {
+	d := must(NewDecoder(Options{}))
+	d.Expect([]string{"ssn", "ID", "id", "absent"})
+	if got, want := read(d, "id,SSN,Note\n1,2,3"), `{"id":"1","ssn":"2","Note":"3"}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestWrongOptions(t *testing.T) {
 	for _, options := range []Options{{Delimiter: `"`}, {Delimiter: "ab"}, {Columns: []string{"a", "a"}}, {Columns: []string{""}}} {
 		if _, err := NewDecoder(options); err == nil {

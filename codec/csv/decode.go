@@ -49,6 +49,7 @@ type Decoder struct {
 	columns   *layout
 	folded    []string // the columns in lower case, sorted
 	initials  string   // their first letters
+	expected  []string
 	// latest saves reading the header again, since a topic's messages mostly have the same one.
 	latest atomic.Pointer[layout]
 }
@@ -68,6 +69,10 @@ func NewDecoder(options Options) (*Decoder, error) {
 	slices.Sort(d.folded)
 	return d, nil
 }
+
+// Expect names fields that will be asked for. A header that has one only in another case gets this
+// spelling, or a step that removes "ssn" would let "SSN" through. Call it before the first Decode.
+func (d *Decoder) Expect(names []string) { d.expected = append(d.expected, names...) }
 
 // Schema returns a record of strings if the columns are configured, and otherwise nil.
 func (d *Decoder) Schema() *record.Schema {
@@ -167,10 +172,13 @@ func (d *Decoder) header(s *scanner, arena *record.Arena) (*layout, error) {
 			return nil, nil
 		}
 	}
-	if err == nil {
-		*s = trial
+	if err != nil {
+		return nil, err
 	}
-	return l, err
+	if *s = trial; d.columns == nil {
+		l.respell(d.expected)
+	}
+	return l, nil
 }
 
 // startsWithColumn is the quick test that spares nearly every row of data from being tried as a header.

@@ -3,6 +3,7 @@ package csv
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"partitioner/record"
@@ -127,6 +128,20 @@ func (l *layout) matching(header *layout) (*layout, bool) {
 		matched.add(name, cell)
 	}
 	return &matched, true
+}
+
+// respell renames each column that differs only in case from an expected name that no column has.
+func (l *layout) respell(expected []string) {
+	for _, name := range expected {
+		if _, present := l.byName[name]; present {
+			continue
+		}
+		i := slices.IndexFunc(l.names, func(column string) bool { return strings.EqualFold(column, name) && !slices.Contains(expected, column) })
+		if i >= 0 {
+			delete(l.byName, l.names[i])
+			l.names[i], l.byName[name] = name, l.cells[i]
+		}
+	}
 }
 
 // misfit explains a row that has the wrong number of cells.

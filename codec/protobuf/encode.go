@@ -206,7 +206,7 @@ func (w *writer) field(dst []byte, f *field, v record.Value) []byte {
 		return appendEntries(dst, v.Document().Data, tape[at:end], f)
 	}
 	switch {
-	case v.Document() == &f.unsetIn, v.IsNull() && !w.isNullMessage(f, v):
+	case v.Document() == &f.unsetIn, v.IsNull() && !w.isNullMessage(f, v), f.isEmptyCell(v):
 		return dst
 	case f.isMap:
 		return w.pairs(dst, f, v)
@@ -224,6 +224,14 @@ func (w *writer) field(dst []byte, f *field, v record.Value) []byte {
 func (w *writer) isNullMessage(f *field, v record.Value) bool {
 	from, _ := w.origin(v)
 	return from != nil && from.message == f.message && !f.repeated
+}
+
+// isEmptyCell reports whether v is the empty text that CSV has for no value, in a field that cannot mean it as text.
+func (f *field) isEmptyCell(v record.Value) bool {
+	if v.Kind() != record.String || v.Str() != "" || !f.presence || f.schema == nil {
+		return false
+	}
+	return f.enum != nil || f.schema.Kind != record.String && f.schema.Kind != record.Bytes
 }
 
 func isZero(encoded []byte) bool {

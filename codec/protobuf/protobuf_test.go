@@ -197,6 +197,22 @@ func TestRefusesToChangeAValue(t *testing.T) {
 	}
 }
 
+func TestCellsOfText(t *testing.T) {
+	m := parse(t, `syntax = "proto3"; message M { sint32 unit_count = 1; optional double price = 2; optional string note = 3; bool paid = 4; }`, nil)
+	got := encode(t, m, parseJSON(t, new(record.Arena), `{"unitCount":"-007","price":"","note":"","paid":"TRUE"}`))
+	if want := fromJSON(t, m, `{"unit_count":-7,"note":"","paid":true}`); !bytes.Equal(got, want) {
+		t.Errorf("got %x, want %x", got, want)
+	}
+}
+
+func TestEditionsFollowTheirFeatures(t *testing.T) {
+	m := parse(t, `edition = "2023"; message M { int32 a = 1; int32 b = 2 [features.field_presence = IMPLICIT]; M c = 3 [features.message_encoding = DELIMITED]; }`, nil)
+	got := asJSON(t, decode(t, m, new(record.Arena), fromJSON(t, m, `{"c":{"a":1}}`)))
+	if want := `{"a":null,"b":0,"c":{"a":1,"b":0,"c":null}}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestEditsThatTheSchemaCannotHold(t *testing.T) {
 	m := parse(t, `message M { required int32 id = 1; oneof contact { string email = 2; string phone = 3; } }`, nil)
 	arena := new(record.Arena)

@@ -1,0 +1,27 @@
+package recordpath
+
+// FieldNames returns the names of the fields that p spells out, at any depth and in any of its parts.
+func (p *Path) FieldNames() (names []string) {
+	tokens, _ := lex(p) // it has compiled
+	nameFollows := false
+	for i, t := range tokens {
+		if nameFollows && (t.kind == nameToken || t.kind == stringToken) {
+			names = append(names, t.text)
+			continue
+		}
+		opensList := t.is("[") && tokens[i+1].kind == stringToken
+		continuesList := t.is(",") && nameFollows && inBrackets(tokens[:i])
+		nameFollows = t.is("/") || t.is("//") || opensList || continuesList
+	}
+	return names
+}
+
+// inBrackets reports whether tokens end with an open bracket and a list of quoted names.
+func inBrackets(tokens []token) bool {
+	for i := len(tokens) - 1; i >= 0; i-- {
+		if tokens[i].kind != stringToken && !tokens[i].is(",") {
+			return tokens[i].is("[")
+		}
+	}
+	return false
+}
