@@ -110,6 +110,18 @@ func TestTheRegistryIsAwayAndThenRefuses(t *testing.T) {
 	}
 }
 
+func TestARefusedTopicGetsNoSubjectInTheRegistry(t *testing.T) {
+	k, fake, in, _ := registryCopy(t)
+	for n := range byte(3) {
+		k.Produce(in, &kgo.Record{Value: []byte{0, 0, 0, 0, 1, 2 * n}})
+	}
+	config := strings.Replace(registryCopyPipeline, ".out", ".${n}", 1) + "    max_new_topics: 1\n"
+	k.Start("run", "--until-end", "-c", harness.File(t, "c.yaml", config)).Succeeds()
+	if dead := k.Read(in + ".dead-letters"); len(dead) != 2 || !fake.SubjectExists(in+".0-value") || fake.SubjectExists(in+".1-value") {
+		t.Errorf("%d dead letters, want 2, and a subject for the first topic alone", len(dead))
+	}
+}
+
 func TestAWrongRegistryAddressStopsWithOneMessage(t *testing.T) {
 	k, fake, in, config := registryCopy(t)
 	k.Env = append(k.Env, "REGISTRY="+strings.Replace(fake.URL(), "//", "//app:s3cret-marker@", 1)+"/wrong")

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -64,7 +65,7 @@ func (t *task) admit(origin *record.Message, outputs []topology.Output) error {
 	o.admitted = o.admitted[:0]
 	for i := range outputs {
 		out := &outputs[i]
-		d, err := t.destination(origin, out)
+		d, err := t.worker.destination(t.ctx, origin.Topic, out)
 		if err != nil {
 			return err
 		}
@@ -121,14 +122,14 @@ func (t *task) lookAgain(d *destination) (*destination, error) {
 	return t.worker.out.add(topics[0]), nil
 }
 
-func (t *task) destination(origin *record.Message, out *topology.Output) (*destination, error) {
-	o := t.worker.out
+func (w *worker) destination(ctx context.Context, source string, out *topology.Output) (*destination, error) {
+	o, p := w.out, w.session.pipeline
 	if o.last != nil && o.last.Name == out.Topic {
 		return o.last, nil
 	}
 	d, known := o.topics[out.Topic]
 	if !known {
-		topic, err := t.pipeline.cluster.Topic(t.ctx, out.Topic)
+		topic, err := p.cluster.Topic(ctx, out.Topic)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +138,7 @@ func (t *task) destination(origin *record.Message, out *topology.Output) (*desti
 		}
 	}
 	if d == nil {
-		topic, err := t.pipeline.createDestination(t.ctx, origin.Topic, out)
+		topic, err := p.createDestination(ctx, source, out)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -38,6 +39,10 @@ type worker struct {
 func newWorker(s *session) *worker {
 	w := &worker{session: s, steps: s.pipeline.topology.NewWorker(), returned: make(chan *chunk, 1), doorbell: make(chan struct{}, 1)}
 	w.out = newOutputs(s.pipeline)
+	w.steps.Vet = func(ctx context.Context, source string, out *topology.Output) error {
+		_, err := w.destination(ctx, source, out)
+		return err
+	}
 	return w
 }
 

@@ -168,6 +168,11 @@ func (w *Worker) emit(d *Destination) error {
 	if err := w.address(d, out); err != nil {
 		return err
 	}
+	if place.binding == nil && w.Vet != nil {
+		if err := w.Vet(w.ctx, m.Topic, out); err != nil {
+			return err
+		}
+	}
 	if place.binding != binding {
 		writer, err := binding.Writer(w.ctx, place.name)
 		if err != nil {

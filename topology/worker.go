@@ -20,6 +20,9 @@ const (
 
 // A Worker runs a Pipeline on one goroutine. Once warm, it allocates nothing.
 type Worker struct {
+	// Vet, if set, may refuse an output's topic before any schema is registered for it.
+	Vet func(ctx context.Context, source string, out *Output) error
+
 	pipeline  *Pipeline
 	arena     record.Arena
 	scope     recordpath.Scope
