@@ -125,7 +125,7 @@ func (e *each) check(c *checker) shape {
 	if e.onNull != nil && in.schema.AllowsNull() {
 		types = append(types, primitives[e.onNull.Kind()])
 	}
-	out.schema = unionOf(types...)
+	out.schema = record.UnionOf(types...)
 	return out
 }
 

@@ -110,7 +110,7 @@ func (st *step) check(c *checker, in shape, atRoot bool) shape {
 		types = st.checkEntries(c, &out, in)
 		out.many = in.many || st.Kind != Index || len(st.Ranges) > 1 || st.Ranges[0].From != st.Ranges[0].To
 	}
-	out.schema = unionOf(types...)
+	out.schema = record.UnionOf(types...)
 	return out
 }
 
@@ -145,7 +145,7 @@ func (st *step) checkNames(c *checker, in shape) shape {
 		}
 		anyFound = anyFound || found
 	}
-	out.schema, out.lacking = unionOf(types...), out.lacking || !anyFound
+	out.schema, out.lacking = record.UnionOf(types...), out.lacking || !anyFound
 	return out
 }
 
@@ -195,7 +195,7 @@ func (st *step) checkEntries(c *checker, out *shape, in shape) (types []*record.
 		out.lacking = true
 	}
 	if st.Kind == Fields {
-		return withoutNull(unionOf(types...))
+		return withoutNull(record.UnionOf(types...))
 	}
 	return types
 }
@@ -251,5 +251,5 @@ func (st *step) checkDescendants(c *checker, out *shape, in shape, atRoot bool) 
 		}
 		out.lacking = true
 	}
-	return withoutNull(unionOf(types...))
+	return withoutNull(record.UnionOf(types...))
 }

@@ -39,7 +39,7 @@ func (a arrayOf) check(c *checker) shape {
 	for _, arg := range c.all(a.args) {
 		types, result.optional = append(types, arg.schema), result.optional && arg.optional
 	}
-	if entry := unionOf(types...); entry != nil {
+	if entry := record.UnionOf(types...); entry != nil {
 		result.schema = &record.Schema{Kind: record.List, Elem: entry}
 	}
 	return result

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"partitioner/internal/decimal"
 	"partitioner/record"
 )
 
@@ -160,7 +161,7 @@ func order(a, b record.Value) operator {
 	}
 	// Equal as doubles, yet the digits that a double drops may differ.
 	var bufferA, bufferB [32]byte
-	return ordering(compareDecimals(exactText(bufferA[:0], a, x), exactText(bufferB[:0], b, y)))
+	return ordering(decimal.Compare(exactText(bufferA[:0], a, x), exactText(bufferB[:0], b, y)))
 }
 
 func ordering(comparison int) operator { return 1 << (comparison + 1) }

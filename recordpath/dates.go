@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"partitioner/internal/decimal"
 	"partitioner/internal/javatime"
 	"partitioner/record"
 )
@@ -90,7 +91,7 @@ func scaled(n record.Value, power int64) (int64, error) {
 		return 0, errOutOfRange
 	}
 	var buffer [32]byte
-	sign, digits, point := splitDecimal(n.AppendText(buffer[:0]))
+	sign, digits, point := decimal.Split(n.AppendText(buffer[:0]))
 	whole := int64(0)
 	for i := int64(0); i < point+power && sign != 0; i++ {
 		if whole > (math.MaxInt64-9)/10 {

@@ -1,8 +1,6 @@
 package recordpath
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -58,35 +56,6 @@ func shortestFloat(n record.Value) float64 {
 		f, _ = strconv.ParseFloat(string(strconv.AppendFloat(buffer[:0], f, 'e', -1, 32)), 64)
 	}
 	return f
-}
-
-// compareDecimals orders two numerals exactly, in linear time whatever their exponents. It overwrites both.
-func compareDecimals(a, b []byte) int {
-	signA, digitsA, pointA := splitDecimal(a)
-	signB, digitsB, pointB := splitDecimal(b)
-	if signA != signB {
-		return cmp.Compare(signA, signB)
-	}
-	return signA * cmp.Or(cmp.Compare(pointA, pointB), bytes.Compare(digitsA, digitsB))
-}
-
-// splitDecimal returns the parts of sign × 0.digits × 10^point.
-func splitDecimal(text []byte) (sign int, digits []byte, point int64) {
-	sign = 1
-	if text[0] == '-' {
-		sign = -1
-	}
-	if e := max(bytes.IndexByte(text, 'e'), bytes.IndexByte(text, 'E')); e >= 0 {
-		point, _ = strconv.ParseInt(string(text[e+1:]), 10, 62) // out of range saturates
-		text = text[:e]
-	}
-	whole, fraction, _ := bytes.Cut(bytes.TrimLeft(text, "+-"), []byte("."))
-	digits = bytes.TrimLeft(append(whole, fraction...), "0")
-	point += int64(len(digits) - len(fraction))
-	if digits = bytes.TrimRight(digits, "0"); len(digits) == 0 {
-		return 0, nil, 0
-	}
-	return sign, digits, point
 }
 
 // asIndex reads a position or a length. A fraction is dropped, and text must be a whole number.

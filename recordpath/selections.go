@@ -24,7 +24,7 @@ func (r replaceNull) check(c *checker) shape {
 	args := c.all(r.args)
 	result := args[0]
 	if result.schema.AllowsNull() {
-		result.schema = unionOf(append(withoutNull(result.schema), args[1].firstOrNull())...)
+		result.schema = record.UnionOf(append(withoutNull(result.schema), args[1].firstOrNull())...)
 	}
 	return result
 }
@@ -53,7 +53,7 @@ func (c coalesce) check(k *checker) shape {
 			optional = arg.firstOrNull().AllowsNull()
 		}
 	}
-	return shape{schema: unionOf(types...), optional: optional}
+	return shape{schema: record.UnionOf(types...), optional: optional}
 }
 
 type count struct{ *call }
@@ -143,6 +143,6 @@ func (a anchored) check(c *checker) shape {
 			anchors.optional = true
 		}
 	}
-	result := c.checkAt(unionOf(roots...), a.args[1])
+	result := c.checkAt(record.UnionOf(roots...), a.args[1])
 	return shape{schema: result.schema, many: result.many || anchors.many, optional: result.optional || anchors.optional}
 }

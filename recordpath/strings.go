@@ -65,7 +65,7 @@ func textOrSame(in *record.Schema) *record.Schema {
 	if in != nil && in.Kind == record.String {
 		return primitives[record.String]
 	}
-	return unionOf(primitives[record.String], in)
+	return record.UnionOf(primitives[record.String], in)
 }
 
 // replacing returns a function that leaves a value as it is when either of its other arguments is null.

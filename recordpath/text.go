@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"partitioner/internal/decimal"
 	"partitioner/record"
 )
 
@@ -97,7 +98,7 @@ func appendDouble(dst []byte, v record.Value) []byte {
 	}
 	start := len(dst)
 	dst = appendJavaFloat(dst, f, bits)
-	if hasText && (len(written) > doubleDigits || f == 0) && compareDecimals([]byte(written), bytes.Clone(dst[start:])) != 0 {
+	if hasText && (len(written) > doubleDigits || f == 0) && decimal.Compare([]byte(written), bytes.Clone(dst[start:])) != 0 {
 		return append(dst[:start], written...)
 	}
 	return dst
