@@ -68,16 +68,20 @@ func (w *viewer) format(o *topology.Output) (line []byte, err error) {
 	line = appendAttributes(append(line, `,"attributes":`...), o.Attributes)
 	line = append(line, `,"value":`...)
 	switch {
-	case o.Directory != "":
-		line, err = json.AppendCompact(line, o.Record)
-	case o.Value == nil:
+	case o.Directory == "" && o.Value == nil:
 		line = append(line, `null,"tombstone":true`...)
+	case o.Directory != "" || w.writesPlainJSON(o):
+		line, err = json.AppendCompact(line, o.Record)
 	default:
-		// The encoded bytes are read back, to show what a consumer would get.
+		// Encoding may convert values, so the bytes are read back to show what a consumer would get.
 		line, err = o.Type.AppendJSON(line, o.Value)
 	}
 	w.line = append(line, "}\n"...)
 	return w.line, err
+}
+
+func (w *viewer) writesPlainJSON(o *topology.Output) bool {
+	return o.Destination != nil && o.Type.Format == config.FormatJSON && w.destinations[o.Destination.Index].Schema == nil && !o.Record.IsNull()
 }
 
 // SetAside leaves out the message itself, which may hold what the pipeline removes.

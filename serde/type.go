@@ -2,6 +2,7 @@ package serde
 
 import (
 	"fmt"
+	"sync"
 
 	"partitioner/codec"
 	"partitioner/codec/json"
@@ -83,12 +84,16 @@ func (t *Type) Decode(rows []record.Value, arena *record.Arena, data []byte) ([]
 	return decoded, nil
 }
 
+var arenas = sync.Pool{New: func() any { return new(record.Arena) }}
+
 // AppendJSON appends a value of this Type as one line of plain JSON, for people. A tombstone is null.
 func (t *Type) AppendJSON(dst, data []byte) ([]byte, error) {
 	if data == nil {
 		return append(dst, "null"...), nil
 	}
-	arena := new(record.Arena)
+	arena := arenas.Get().(*record.Arena)
+	defer arenas.Put(arena)
+	arena.Reset()
 	rows, err := t.Decode(nil, arena, data)
 	if err != nil {
 		return dst, err
