@@ -24,7 +24,7 @@ func must[T any](v T, err error) T {
 
 // A kafka holds what is committed for one source partition, and fences all but its last owner.
 type kafka struct {
-	t         *testing.T
+	t         testing.TB
 	directory *storetest.Directory
 	lake      *Lake
 
@@ -35,7 +35,7 @@ type kafka struct {
 	owner       *replica
 }
 
-func newKafka(t *testing.T, kind, settings string, memory int64) *kafka {
+func newKafka(t testing.TB, kind, settings string, memory int64) *kafka {
 	k := &kafka{t: t, directory: storetest.New(t, kind)}
 	k.configure(settings, memory)
 	return k

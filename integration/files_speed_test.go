@@ -12,29 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"partitioner/integration/harness"
+	"partitioner/internal/testorders"
 )
-
-var orderWords = strings.Fields(`amber birch cedar delta ember fjord grove haven iris juniper kestrel lagoon meadow
-	nimbus orchard prairie quarry ridge summit tundra umber valley willow zephyr café señor`)
-
-// randomOrder returns an order of one of seven days, like those of the race against Kafka Streams.
-func randomOrder(r *rand.Rand, id int) string {
-	pick := func(from ...string) string { return from[r.IntN(len(from))] }
-	word := func() string { return pick(orderWords...) }
-	var lines []string
-	for i := range 3 {
-		lines = append(lines, fmt.Sprintf(`{"line_id":%d,"sku":"SKU-%06d","quantity":%d,"price":%de-2}`, 3*id+i, r.IntN(1e6), 1+r.IntN(9), r.IntN(20000)))
-	}
-	note := pick("null", "null", "null", fmt.Sprintf(`"leave at the \"%s\" gate, %s side"`, word(), word()))
-	return fmt.Sprintf(`{"order_id":%d,"status":%q,"channel":%q,"currency":%q,"total":%de-2,
-		"customer":{"customer_id":%d,"name":"%s %s","email":"%s%d@example.com","ssn":"000-%02d-%04d",
-		"home":{"street":"%d %s Road","city":"%s","state":%q,"zip":"%05d"}},
-		"lines":[%s],"tags":{"campaign":"%s","session":"%016x"},"note":%s,"created_at":%d}`,
-		id, pick("PLACED", "PAID", "SHIPPED", "RETURNED"), pick("web", "ios", "android", "store"), pick("USD", "EUR", "GBP"), r.IntN(1e5),
-		r.IntN(1e6), word(), word(), word(), r.IntN(1e4), r.IntN(100), r.IntN(1e4),
-		r.IntN(9999), word(), word(), pick(strings.Fields("CA NY TX WA FL IL OH GA NC MI NJ VA AZ MA CO OR")...), r.IntN(1e5),
-		strings.Join(lines, ","), word(), r.Uint64(), note, 1772323200000+r.Int64N(7*24*60*60*1000))
-}
 
 // BenchmarkFilesAgainstRouting gives the processor time that the binary takes for each
 // order, on one processor and from start to exit, to topics and then to local files.
@@ -42,14 +21,10 @@ func BenchmarkFilesAgainstRouting(b *testing.B) {
 	const orders, batch, partitions = 2_000_000, 100_000, 4
 	k := harness.SharedKafka(b)
 	source := k.CreateTopic(k.Name("orders"), partitions)
-	schema, err := os.ReadFile(harness.Path(b, "files/format/testdata/order.avsc"))
-	if err != nil {
-		b.Fatal(err)
-	}
-	frame, registry := registerAvro(b, source, string(schema))
+	frame, registry := registerAvro(b, source, testorders.Schema)
 	random, records := rand.New(rand.NewPCG(1, 1)), make([]*kgo.Record, batch)
 	for id := range orders {
-		records[id%batch] = &kgo.Record{Partition: int32(id % partitions), Key: fmt.Append(nil, id), Value: frame(randomOrder(random, id))}
+		records[id%batch] = &kgo.Record{Partition: int32(id % partitions), Key: fmt.Append(nil, random.IntN(1e6)), Value: frame(testorders.JSON(random, id))}
 		if id%batch == batch-1 {
 			k.Produce(source, records...)
 		}
