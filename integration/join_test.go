@@ -218,6 +218,13 @@ func TestPartitionsAddedUnderPendingJoins(t *testing.T) {
 			if grown, err := r.Admin.UpdatePartitions(t.Context(), 5, r.in, r.responses); err != nil || grown.Error() != nil {
 				t.Fatal(grown, err)
 			}
+			harness.Eventually(t, harness.Patience, func() error {
+				ends, err := r.Admin.ListEndOffsets(t.Context(), r.in, r.responses)
+				if len(ends[r.in])+len(ends[r.responses]) < 10 {
+					return fmt.Errorf("the new partitions are not there yet: %w", err)
+				}
+				return ends.Error()
+			})
 			r.partitions = 5
 			r.produce(20, 40, uniqueKeys, "")
 			r.Collect(40, r.requests)

@@ -53,13 +53,6 @@ type joinStep struct {
 	service        *webcall.Client
 }
 
-const (
-	changelogSuffix = ".changelog"
-	inboxSuffix     = ".inbox"
-	originalsSuffix = ".originals"
-	catalogSuffix   = ".catalog"
-)
-
 func newJoining(p *pipeline, steps []*config.Enrich) *joining {
 	j := &joining{pipeline: p, trimmer: newTrimmer(p)}
 	for stage, settings := range steps {
@@ -118,12 +111,12 @@ func (s *joinStep) ownTopics() []string {
 // createTopics returns how many tasks the step's topics and the source make.
 func (s *joinStep) createTopics(ctx context.Context, p *pipeline, source *broker.Topic) (tasks int32, _ error) {
 	stem := p.group + "." + s.Name
-	s.tag, s.changelog, s.catalog = join.TagOf(p.group, s.Name), stem+changelogSuffix, newCatalog(p, stem+catalogSuffix)
+	s.tag, s.changelog, s.catalog = join.TagOf(p.group, s.Name), stem+config.ChangelogSuffix, newCatalog(p, stem+config.CatalogSuffix)
 	if s.HTTP == nil {
-		s.inbox = stem + inboxSuffix
+		s.inbox = stem + config.InboxSuffix
 	}
 	if s.Match != nil {
-		s.originals = stem + originalsSuffix
+		s.originals = stem + config.OriginalsSuffix
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	own := make([]*broker.Topic, len(s.ownTopics()))

@@ -17,7 +17,7 @@ import (
 func checkpointsIn(committed broker.Offsets) (map[broker.Partition]join.Checkpoint, error) {
 	checkpoints := map[broker.Partition]join.Checkpoint{}
 	for partition, offset := range committed {
-		if strings.HasSuffix(partition.Topic, changelogSuffix) && join.IsCheckpoint(offset.Metadata) {
+		if strings.HasSuffix(partition.Topic, config.ChangelogSuffix) && join.IsCheckpoint(offset.Metadata) {
 			checkpoint, err := join.ParseCheckpoint(offset.At, offset.Metadata)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", partition, err)
@@ -57,7 +57,7 @@ func (p *pipeline) waitingJoins(ctx context.Context) (map[string]string, error) 
 	}
 	waiting, matching := map[string]string{}, map[string]bool{}
 	for partition, checkpoint := range checkpoints {
-		name := nameOf(partition.Topic, changelogSuffix)
+		name := nameOf(partition.Topic, config.ChangelogSuffix)
 		if checkpoint.Pending > 0 {
 			waiting[name] = checkpoint.Mode
 		}
@@ -67,7 +67,7 @@ func (p *pipeline) waitingJoins(ctx context.Context) (map[string]string, error) 
 	}
 	// Listed after the offsets were read, so that no original is between the two.
 	for name := range matching {
-		topic, err := p.cluster.Topic(ctx, p.group+"."+name+originalsSuffix)
+		topic, err := p.cluster.Topic(ctx, p.group+"."+name+config.OriginalsSuffix)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"partitioner/config"
 	"partitioner/edit"
 	"partitioner/serde"
+	"partitioner/sqljoin"
 )
 
 // CorrelationHeader is the header in which a request carries its id.
@@ -35,7 +36,7 @@ type enrich struct {
 	originalID, responseID *expression
 
 	insert *edit.Insert
-	query  *query
+	query  *sqljoin.Query
 
 	responseOutline, rowOutline inference
 	// derived holds what is worked out once for each pair of schemas, so that equal schemas are one pointer.
@@ -95,6 +96,11 @@ func (e *enrich) check(c *checker) {
 		c.expression(field)
 	}
 	c.expression(e.originalID)
+	if e.query != nil {
+		if err := e.query.Check(exactSchema(c.typ.Format, c.types.value), nil); err != nil {
+			c.problems.Errorf(e.config.SQL.Pos, "", "in topic %q%s: %v", c.topic, c.soFar(), err)
+		}
+	}
 }
 
 // once returns what derive gives for a key, from the first call that succeeded.
