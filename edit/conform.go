@@ -48,8 +48,9 @@ func conform(arena *record.Arena, v record.Value, schema *record.Schema, fill bo
 	}
 	if missing := len(schema.Fields) - found; fill && missing > 0 {
 		e.changes = append(arena.Changes(len(e.changes)+missing), e.changes...)
+		children := newFinder(v, len(schema.Fields))
 		for _, f := range schema.Fields {
-			if _, exists := v.Child(f.Name); !exists {
+			if _, exists := children.child(f.Name); !exists {
 				e.change(record.Add, f.Name, record.Value{})
 			}
 		}

@@ -13,7 +13,9 @@
 package edit
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"partitioner/record"
 	"partitioner/recordpath"
@@ -71,6 +73,29 @@ func patchDepth(v record.Value) (depth int) {
 	return depth
 }
 
+// A finder looks up many children of one Record or Map.
+type finder struct {
+	parent record.Value
+	byName map[string]record.Value
+}
+
+// newFinder indexes a parent that may have to be searched from its start for each of many lookups.
+func newFinder(parent record.Value, lookups int) finder {
+	f := finder{parent: parent}
+	if lookups > maxPatch && (parent.Kind() == record.Map || parent.Schema() == nil) {
+		f.byName = maps.Collect(parent.Children())
+	}
+	return f
+}
+
+func (f finder) child(name string) (v record.Value, exists bool) {
+	if f.byName == nil {
+		return f.parent.Child(name)
+	}
+	v, exists = f.byName[name]
+	return v, exists
+}
+
 // An editor gathers the changes to the children of one container, as they are walked in order.
 type editor struct {
 	arena   *record.Arena
@@ -119,15 +144,10 @@ type places struct {
 }
 
 func compareKeys(a, b recordpath.Key) int {
-	switch {
-	case a.Index != b.Index:
+	if a.Index != b.Index {
 		return a.Index - b.Index
-	case a.Name < b.Name:
-		return -1
-	case a.Name > b.Name:
-		return 1
 	}
-	return 0
+	return strings.Compare(a.Name, b.Name)
 }
 
 func sorted(at []recordpath.Location) places {
@@ -159,6 +179,15 @@ func (p places) under(key recordpath.Key) places {
 	}
 	from := p.at[search(p.at, 1):]
 	return places{from[:search(from, -1)], p.depth + 1}
+}
+
+// first returns the places at or below the first child that has any.
+func (p places) first() places {
+	end, key := 1, p.at[0].Keys[p.depth]
+	for end < len(p.at) && p.at[end].Keys[p.depth] == key {
+		end++
+	}
+	return places{p.at[:end], p.depth + 1}
 }
 
 // keyOf returns the key of the nth child of parent.

@@ -80,12 +80,15 @@ func (w writing) put(v record.Value, at places) (_ record.Value, err error) {
 	if v, err = w.opened(v); err != nil {
 		return v, err
 	}
-	changes := w.arena.Changes(min(len(at.at), maxPatch))
+	groups := 0
+	for rest := at; !rest.none(); groups++ {
+		rest.at = rest.at[len(rest.first().at):]
+	}
+	changes, children := w.arena.Changes(groups), newFinder(v, groups)
 	for rest := at; !rest.none(); {
-		key := rest.at[0].Keys[at.depth]
-		under := rest.under(key)
+		key, under := rest.at[0].Keys[at.depth], rest.first()
 		rest.at = rest.at[len(under.at):]
-		child, exists := v.Child(key.Name)
+		child, exists := children.child(key.Name)
 		if child, err = w.put(child, under); err != nil {
 			return v, err
 		}
@@ -129,9 +132,10 @@ func (w writing) merged(v, fields record.Value) (_ record.Value, err error) {
 	if v, err = w.opened(v); err != nil {
 		return v, err
 	}
-	changes := w.arena.Changes(fields.Len())
+	count := fields.Len()
+	changes, children := w.arena.Changes(count), newFinder(v, count)
 	for name, child := range fields.Children() {
-		_, exists := v.Child(name)
+		_, exists := children.child(name)
 		changes = append(changes, record.Change{Op: replaceOrAdd(exists), Name: name, Value: child})
 	}
 	return changed(w.arena, v, changes), nil

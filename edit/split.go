@@ -99,7 +99,9 @@ type splitter struct {
 	// extras are the fields for the entries of the current list, once haveExtras is set.
 	extras     []record.Change
 	haveExtras bool
-	names      map[string]bool
+	// lengths has a bit for the length of each one's name, and names holds them if they are many.
+	lengths uint64
+	names   map[string]bool
 
 	results []record.Value
 	limit   int
@@ -261,13 +263,27 @@ func (p *splitter) entry(v, list record.Value) error {
 
 // extrasFor returns the extras whose names the entry does not have. Entries share them if they can.
 func (p *splitter) extrasFor(entry record.Value) []record.Change {
-	clashes := func(c record.Change) bool {
-		_, exists := entry.Child(c.Name)
-		return exists
-	}
-	if !slices.ContainsFunc(p.extras, clashes) {
+	if !p.mayClash(entry) {
 		return p.extras
 	}
 	p.copies += len(p.extras)
-	return slices.DeleteFunc(append(p.scope.Arena.Changes(len(p.extras)), p.extras...), clashes)
+	children := newFinder(entry, len(p.extras))
+	return slices.DeleteFunc(append(p.scope.Arena.Changes(len(p.extras)), p.extras...), func(c record.Change) bool {
+		_, exists := children.child(c.Name)
+		return exists
+	})
 }
+
+func (p *splitter) mayClash(entry record.Value) bool {
+	if len(p.extras) == 0 {
+		return false
+	}
+	for name, _, at := entry.Next(0); at != 0; name, _, at = entry.Next(at) {
+		if p.lengths&lengthBit(name) != 0 && p.hasExtra(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func lengthBit(name string) uint64 { return 1 << (len(name) % 64) }

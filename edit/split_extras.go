@@ -49,7 +49,7 @@ func sameStep(a, b recordpath.Step) bool { return a.Kind == b.Kind && slices.Equ
 // gatherExtras lists the fields to add to the entries of list, deepest first and each name once.
 func (p *splitter) gatherExtras(list record.Value) error {
 	room := len(p.scalars) + len(p.includes) + 1
-	p.extras, p.haveExtras = p.scope.Arena.Changes(room), true
+	p.extras, p.haveExtras, p.lengths = p.scope.Arena.Changes(room), true, 0
 	if p.WithList {
 		// Every entry is written with the whole list, which costs nothing here but much later.
 		p.copies += list.Len() * list.Len() / 16
@@ -75,10 +75,6 @@ func (p *splitter) gatherExtras(list record.Value) error {
 		}
 		own := p.scalars[p.levels[depth].scalars:end]
 		end -= len(own)
-		if len(p.extras) == 0 && len(own)+1 == room {
-			p.extras = append(p.extras, own...) // there is nothing to clash with
-			continue
-		}
 		for _, field := range own {
 			p.addExtra(field.Name, field.Value)
 		}
@@ -86,14 +82,19 @@ func (p *splitter) gatherExtras(list record.Value) error {
 	return nil
 }
 
-func (p *splitter) addExtra(name string, v record.Value) {
+func (p *splitter) hasExtra(name string) bool {
 	if cap(p.extras) > maxPatch {
-		if p.names[name] {
-			return
-		}
-		p.names[name] = true
-	} else if record.FindChange(p.extras, name) != nil {
+		return p.names[name]
+	}
+	return record.FindChange(p.extras, name) != nil
+}
+
+func (p *splitter) addExtra(name string, v record.Value) {
+	if p.lengths&lengthBit(name) != 0 && p.hasExtra(name) {
 		return
+	}
+	if p.lengths |= lengthBit(name); cap(p.extras) > maxPatch {
+		p.names[name] = true
 	}
 	p.extras = append(p.extras, record.Change{Op: record.Add, Name: name, Value: v})
 }

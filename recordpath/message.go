@@ -29,7 +29,7 @@ func (a attribute) eval(s *Scope) (err error) {
 	return s.push(s.named(a.name, v))
 }
 
-func (attribute) check(*checker) shape { return shape{} }
+func (attribute) check(*checker) shape { return shape{schema: primitives[record.String].OrNull()} }
 
 type messageKey struct{ path node }
 

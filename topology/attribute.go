@@ -20,9 +20,9 @@ type Attribute struct {
 	State      AttributeState
 	// Private tells that Text may come from a field that a later step removes. Keep it out of logs and pages.
 	Private bool
-	// groups tells that a partition step sets it, and lastRead is the last stage to read it, or -1.
-	groups   bool
-	lastRead int32
+	// groups tells that a partition step sets it. lastEnrich is the last enrich step that it is read in or after, or -1.
+	groups     bool
+	lastEnrich int32
 }
 
 // An AttributeState tells whether an Attribute has text, or why it has none.
@@ -107,7 +107,7 @@ func (c *compiler) declare(name string, d *declaration) int {
 	slot := slices.IndexFunc(c.attributes, func(a Attribute) bool { return a.Name == name })
 	if slot < 0 {
 		slot = len(c.attributes)
-		c.attributes, c.declared = append(c.attributes, Attribute{Name: name, groups: d != nil, lastRead: -1}), append(c.declared, nil)
+		c.attributes, c.declared = append(c.attributes, Attribute{Name: name, groups: d != nil, lastEnrich: -1}), append(c.declared, nil)
 	}
 	c.reportIfUnused(slot)
 	c.declared[slot] = d
@@ -145,7 +145,7 @@ func (c *compiler) reference(name string, pos config.Pos) reference {
 	if !known {
 		c.problems.Errorf(pos, c.attributeHint(name), "unknown attribute %q", name)
 	} else if ref.source == fromSlot {
-		if c.attributes[ref.slot].lastRead = int32(len(c.stages) - 1); c.declared[ref.slot] != nil {
+		if c.attributes[ref.slot].lastEnrich = c.enriches - 1; c.declared[ref.slot] != nil {
 			c.declared[ref.slot].used = true
 		}
 	}

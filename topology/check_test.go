@@ -47,18 +47,21 @@ to:
 	}
 }
 
-// oneSchema is a registry that holds the order schema, as in-value.
-type oneSchema struct{ serde.Sandbox }
+// oneSchema is a registry that holds one schema, as in-value with id 1.
+type oneSchema struct {
+	serde.Sandbox
+	schema sr.Schema
+}
 
-var orderDefinition = &serde.Definition{Schema: sr.Schema{Schema: orderSchema}, ID: 1}
+func (r *oneSchema) ByID(context.Context, int) (*serde.Definition, error) {
+	return &serde.Definition{Schema: r.schema, ID: 1}, nil
+}
 
-func (*oneSchema) ByID(context.Context, int) (*serde.Definition, error) { return orderDefinition, nil }
-
-func (*oneSchema) Version(_ context.Context, subject string, _ int) (*serde.Definition, error) {
+func (r *oneSchema) Version(ctx context.Context, subject string, _ int) (*serde.Definition, error) {
 	if subject != "in-value" {
 		return nil, serde.ErrNotRegistered
 	}
-	return orderDefinition, nil
+	return r.ByID(ctx, 1)
 }
 
 func TestCheckOnline(t *testing.T) {
@@ -75,10 +78,10 @@ func TestCheckOnline(t *testing.T) {
 		{`split: {path: /customer}`, "/customer is not a list", false},
 		{`set: {"/lines[*]/t": ../pirce}`, `did you mean "price"?`, false},
 		{`set: {/t: {script: record.total * 2}}`, `set "schema"`, false},
-		{steps: `set: {/t: {script: float(record.total) * 2}}`},
+		{steps: `set: {/t: {script: float(record.total) * 2}, /topic: attribute('kafka.topic')}`},
 	} {
 		t.Run(tc.steps, func(t *testing.T) {
-			pipeline, _ := Compile(parse(t, "from: {topic: in}\n"+oneStep(tc.steps)), new(oneSchema))
+			pipeline, _ := Compile(parse(t, "from: {topic: in}\n"+oneStep(tc.steps)), &oneSchema{schema: sr.Schema{Schema: orderSchema}})
 			problems, err := pipeline.CheckOnline(t.Context(), "in")
 			if err != nil {
 				t.Fatal(err)

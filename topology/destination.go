@@ -24,6 +24,8 @@ type Destination struct {
 	config      *config.Destination
 	when        *expression
 	toDirectory bool
+	// keepsFormat tells that it writes a topic in the input's format, and fixed that its name is constant.
+	keepsFormat, fixed bool
 	// name is the topic or the directory. Each template is nil if it is absent or null.
 	name, key, partition, partitionBy, node *template
 	// headers go with config.Headers.Set.
@@ -40,6 +42,7 @@ func (c *compiler) destination(index int, to *config.Destination) *Destination {
 		nodes: map[string][]int32{},
 	}
 	d.KeepsKeys = !c.fansOut && (to.Key == nil || to.Key.String() == "${kafka.key}" && c.keys == nil)
+	d.keepsFormat = !d.toDirectory && to.Schema == nil && (to.Format == "" || to.Format == config.FormatRegistry)
 	if to.When != nil {
 		d.when = c.expression(*to.When)
 	}
@@ -53,6 +56,7 @@ func (c *compiler) destination(index int, to *config.Destination) *Destination {
 		return d
 	}
 	if name, constant := d.name.source.Constant(); constant {
+		d.fixed = true
 		if refusal := c.refusal(d, name); refusal != "" {
 			c.problems.Errorf(d.name.source.Pos, "write somewhere else", "%q %s", name, refusal)
 		}
@@ -126,7 +130,7 @@ func (p *Pipeline) bindOutput(ctx context.Context, plan *plan, d *Destination, e
 }
 
 func (w *Worker) binding(d *Destination) (*serde.Binding, error) {
-	edited := w.differs()
+	edited := w.differs(d.keepsFormat)
 	b := &w.plan.bindings[d.Index][0]
 	if edited {
 		b = &w.plan.bindings[d.Index][1]

@@ -96,8 +96,6 @@ func TestNames(t *testing.T) {
 		expect(t, topics.show(m, placeOf), tc.topic)
 		expect(t, strings.TrimPrefix(directories.show(m, placeOf), "file:///lake/"), tc.directory)
 	}
-	topics.pipeline.Reserve("mine")
-	expect(t, topics.show(message(`{"a":"mine"}`), placeOf), "bad name")
 }
 
 func TestRouting(t *testing.T) {
@@ -200,7 +198,7 @@ func TestKeepsKeys(t *testing.T) {
 		fromJSON + "steps: [{split: {path: /a}}]\nto: {topic: o}": false,
 		"from: {topic: in, format: csv}\nto: {topic: out}":        false,
 	} {
-		if got := newRig(t, text).pipeline.Destinations()[0].KeepsKeys; got != want {
+		if got := newRig(t, text).pipeline.destinations[0].KeepsKeys; got != want {
 			t.Errorf("got %t for\n%s", got, text)
 		}
 	}

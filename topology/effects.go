@@ -58,6 +58,6 @@ type Fork struct {
 	Edited bool
 
 	Attributes Attributes
-	// Child numbers the records that one message gave, from 0, or is Whole.
+	// Child tells apart the records that one message gave, or is Whole. In the first stage it counts from 0.
 	Child int
 }

@@ -93,6 +93,7 @@ func (c *compiler) path(source config.Text) *recordpath.Path {
 		c.problems.Errorf(source.Pos, hint, "the path is wrong at %v", err)
 		return nil
 	}
+	c.input.ExpectFields(path.FieldNames())
 	for _, warning := range path.Warnings() {
 		c.problems.Warnf(source.Pos, warning.Caret(), "%s", warning.Message)
 	}

@@ -37,7 +37,11 @@ type rig struct {
 
 func newRig(t testing.TB, text string) *rig {
 	t.Helper()
-	registry := new(serde.Sandbox)
+	return newRigOn(t, new(serde.Sandbox), text)
+}
+
+func newRigOn(t testing.TB, registry *serde.Sandbox, text string) *rig {
+	t.Helper()
 	pipeline, problems := Compile(parse(t, text), registry)
 	if problems.Failed() {
 		t.Fatalf("%v\n%s", problems, text)

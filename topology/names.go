@@ -118,8 +118,18 @@ type place struct {
 	writer  *serde.Writer
 }
 
+// places are those of one destination.
+type places struct {
+	last   *place
+	byName map[string]*place
+}
+
 // place returns the topic or directory for the record in hand.
 func (w *Worker) place(d *Destination) (_ *place, err error) {
+	known := &w.places[d.Index]
+	if d.fixed && known.last != nil {
+		return known.last, nil
+	}
 	escape, noun := escapeTopic, "topic"
 	if d.toDirectory {
 		escape, noun = escapeDirectory, "directory"
@@ -127,9 +137,8 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 	if w.name, err = w.expand(w.name[:0], d.name, escape); err != nil {
 		return nil, err
 	}
-	places := w.places[d.Index]
-	if known := places[record.Borrow(w.name)]; known != nil {
-		return known, nil
+	if known.last = known.byName[record.Borrow(w.name)]; known.last != nil {
+		return known.last, nil
 	}
 	name := string(w.name)
 	w.name = emptied(w.name)
@@ -139,18 +148,17 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 		}
 		return nil, bad(BadName, "the %s %.300q %s", noun, name, refusal)
 	}
-	if places == nil || len(places) >= maxRemembered {
-		places = map[string]*place{}
-		w.places[d.Index] = places
+	if known.byName == nil || len(known.byName) >= maxRemembered {
+		known.byName = map[string]*place{}
 	}
-	places[name] = &place{name: name}
-	return places[name], nil
+	known.last = &place{name: name}
+	known.byName[name] = known.last
+	return known.last, nil
 }
 
 func (p *Pipeline) refusal(d *Destination, name string) string {
 	if d.toDirectory {
 		return directoryRefusal(name)
 	}
-	_, constant := d.name.source.Constant()
-	return p.reserved.refusal(name, !constant)
+	return p.reserved.refusal(name, !d.fixed)
 }

@@ -8,7 +8,6 @@
 package topology
 
 import (
-	"slices"
 	"sync"
 
 	"partitioner/config"
@@ -53,6 +52,8 @@ type compiler struct {
 	declared []*declaration
 	// fansOut tells that one message may have become several records.
 	fansOut bool
+	// enriches counts the enrich steps that have begun.
+	enriches int32
 }
 
 // Compile checks a pipeline's paths, scripts and attributes, and makes it ready to run.
@@ -101,6 +102,7 @@ func (c *compiler) compileStep(cfg *config.Step) {
 		current.lastSplit, c.fansOut = len(current.steps), true
 		current.steps = append(current.steps, c.split(cfg.Split))
 	case cfg.Enrich != nil:
+		c.enriches++
 		c.declare(correlationID, nil)
 		current.enrich = c.compileEnrich(len(c.stages)-1, cfg.Enrich)
 		c.fansOut = c.fansOut || cfg.Enrich.Join == config.JoinSQL
@@ -110,9 +112,6 @@ func (c *compiler) compileStep(cfg *config.Step) {
 
 // Redacts reports whether the pipeline removes fields. Its dead letters must then go by reference.
 func (p *Pipeline) Redacts() bool { return p.redacts }
-
-// Destinations go with config.Pipeline.To.
-func (p *Pipeline) Destinations() []*Destination { return slices.Clone(p.destinations) }
 
 type planKey struct {
 	stage  int

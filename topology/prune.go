@@ -6,6 +6,7 @@ import (
 
 	"partitioner/config"
 	"partitioner/edit"
+	"partitioner/record"
 	"partitioner/recordpath"
 )
 
@@ -14,6 +15,8 @@ type pruneStep struct {
 	keep       bool
 	selections []config.Selection
 	paths      []*recordpath.Path
+	// firstNames go with paths, and are empty for those that do not start with a name.
+	firstNames []string
 	edit       *edit.Prune
 	// tally is where the counts of its paths start.
 	tally int
@@ -25,6 +28,7 @@ func (c *compiler) prune(selections []config.Selection, keep bool) *pruneStep {
 	for _, selection := range selections {
 		if path := c.path(selection.Path); path != nil {
 			s.selections, s.paths = append(s.selections, selection), append(s.paths, path)
+			s.firstNames = append(s.firstNames, firstName(path))
 			if !keep {
 				c.counters.removePaths = append(c.counters.removePaths, selection.Path.Text)
 			}
@@ -41,6 +45,13 @@ func (c *compiler) prune(selections []config.Selection, keep bool) *pruneStep {
 	}
 	c.markPrivate(s)
 	return s
+}
+
+func firstName(path *recordpath.Path) string {
+	if steps, _ := path.Steps(); len(steps) > 0 && steps[0].Kind == recordpath.Child {
+		return steps[0].Names[0]
+	}
+	return ""
 }
 
 // markPrivate marks the attributes that may hold something that s removes. In doubt, they do.
@@ -101,9 +112,27 @@ func (s *pruneStep) check(c *checker) {
 	}
 }
 
+// meantForEntries returns a path whose first field is in an entry of a message that is a
+// list. It was surely meant for that entry, and passing the message on would leak the field.
+func (s *pruneStep) meantForEntries(list record.Value) *recordpath.Path {
+	for i, name := range s.firstNames {
+		for _, entry := range list.Children() {
+			if _, exists := entry.Child(name); exists && name != "" {
+				return s.paths[i]
+			}
+		}
+	}
+	return nil
+}
+
 func (s *pruneStep) apply(w *Worker, index int) (bool, error) {
 	if w.tombstone {
 		return true, nil
+	}
+	if !s.keep && w.record.Kind() == record.List {
+		if path := s.meantForEntries(w.record); path != nil {
+			return false, bad(EditFailed, "%s removes nothing, though an entry has that field; %s", path, listHint)
+		}
 	}
 	v, edited, err := s.edit.Apply(&w.workspace, w.record, w.tally[s.tally:])
 	if err != nil {

@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/sr"
+
 	"partitioner/record"
+	"partitioner/serde"
 )
 
 const marker = "MARKER-7731"
@@ -85,5 +88,40 @@ func TestRemovedValuesLeaveAvroAndItsSchema(t *testing.T) {
 				t.Errorf("got %q", got)
 			}
 		}
+	}
+}
+
+func TestFieldsThatTheSchemaDoesNotDeclare(t *testing.T) {
+	const frame = "\x00\x00\x00\x00\x01"
+	proto := sr.Schema{Type: sr.TypeProtobuf, Schema: `syntax = "proto3"; message M { string id = 1; string ssn = 2; }`}
+	open := sr.Schema{Type: sr.TypeJSON, Schema: `{"type":"object","properties":{"id":{"type":"string"},"ssn":{"type":"string"}}}`}
+	for _, tc := range []struct {
+		schema          sr.Schema
+		steps, in, want string
+	}{
+		{proto, "remove: [/ssn]", "\x00\x0a\x01a\x12\x01s\x1a\x01u", "\x00\x0a\x01a\x1a\x01u"},
+		{proto, "keep: [/id, /ssn]", "\x00\x0a\x01a\x12\x01s\x1a\x01u", "\x00\x0a\x01a\x12\x01s"},
+		{open, "remove: [//ssn]", `{"id":"a","ssn":"s","new":{"ssn":"s","n":null}}`, `{"id":"a","new":{"n":null}}`},
+		{open, "keep: [/id]", `{"id":"a","ssn":"s","new":"u"}`, `{"id":"a"}`},
+		{open, "remove: [//ssn]", `{"id":"a","new":null}`, `{"id":"a","new":null}`},
+	} {
+		r := newRigOn(t, &serde.Sandbox{Live: &oneSchema{schema: tc.schema}}, "from: {topic: in}\n"+oneStep(tc.steps))
+		expect(t, r.show(message(frame+tc.in), func(out Output) string { return string(out.Value[len(frame):]) }), tc.want)
+	}
+}
+
+func TestForksCarryNoRemovedValueThatIsNotNeeded(t *testing.T) {
+	r := newRig(t, fromJSON+`steps:
+- partition: {used: /ssn, spent: /ssn}
+- filter: attribute('spent')
+- remove: [/ssn]
+- enrich: {name: e, request: {topic: q, fields: {id: /id}}, response: {topic: a}}
+to: {topic: out, partition_by: '${used}'}`)
+	effects, err := r.Process(t.Context(), message(`{"ssn":"1"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if attributes := effects.Forks[0].Attributes; attributes.find("used").Text != "1" || attributes.find("spent").Text != "" {
+		t.Errorf("got %+v", attributes)
 	}
 }

@@ -19,6 +19,7 @@ func TestStepsOnJSON(t *testing.T) {
 		{"remove by name and wildcard", `remove: [/m/a/x, "/m[*]/y"]`, `{"m":{"a":{"x":1,"y":2,"z":3},"b":{"x":1,"y":2}}}`, `{"m":{"a":{"z":3},"b":{"x":1}}}`},
 		{"remove an escaped name", `remove: [/ssn]`, `{"s\u0073n":1,"a":2}`, `{"a":2}`},
 		{"remove in a top-level list", `remove: [//ssn]`, `[{"ssn":1,"a":[{"ssn":2}]}]`, `[{"a":[{}]}]`},
+		{"remove does not pass a top-level list by mistake", `remove: [/ssn]`, `[{"ssn":1}]`, "bad edit: /ssn removes nothing, though an entry has that field; the record is a list"},
 		{"remove cannot reach the root", `remove: [//a/..]`, `{"a":1}`, "bad edit: the path selects the whole record"},
 		{"keep", `keep: [/b/c, /a]`, `{"new":0,"a":[1],"b":{"d":1,"c":2.50}}`, `{"a":[1],"b":{"c":2.50}}`},
 		{"keep leaves the lists on the way", `keep: ["/l[*]/a", "/e[*]/a", /n/a]`, `{"l":[{"a":1,"b":2},{"b":3},"leak"],"e":[],"n":null}`, `{"l":[{"a":1},{}],"e":[],"n":null}`},
@@ -115,7 +116,7 @@ func TestSnapLogicPaths(t *testing.T) {
 		"$": "/", "$[*]": "/[*]", "$a[*].b[*].c": "/a[*]/b[*]/c", "$.a.b": "/a/b", "['name with spaces']": "/'name with spaces'",
 		"$a.['b.c'][0]": "/a/'b.c'[0]", "$2024.contains": "/'2024'/'contains'", "$a[*].[(_p)]": "", "$a[?(@.b)]": "", "$..a": "",
 	} {
-		if got, _ := fromSnapLogic(text); got != want && got != strings.Replace(want, "'contains'", "contains", 1) {
+		if got, _ := fromSnapLogic(text); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

@@ -45,6 +45,8 @@ func (w *Worker) lacksValue(t *template) bool {
 	return false
 }
 
+const listHint = "the record is a list: split at / to open it"
+
 func (w *Worker) partText(t *template, p *part) (string, error) {
 	if p.attribute == nil {
 		return p.literal, nil
@@ -55,6 +57,8 @@ func (w *Worker) partText(t *template, p *part) (string, error) {
 		return text, err
 	case state == NotScalar:
 		return "", bad(BadAttribute, "%s needs the attribute %q, which is a list, a record or several values", t.source, p.attribute.name)
+	case w.record.Kind() == record.List:
+		return "", bad(BadAttribute, "%s needs the attribute %q, which is null or missing; %s", t.source, p.attribute.name, listHint)
 	}
 	return "", bad(BadAttribute, "%s needs the attribute %q, which is null or missing", t.source, p.attribute.name)
 }

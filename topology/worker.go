@@ -2,6 +2,7 @@ package topology
 
 import (
 	"context"
+	"strconv"
 	"sync/atomic"
 
 	"partitioner/config"
@@ -35,7 +36,7 @@ type Worker struct {
 	ctx     context.Context
 	message *record.Message
 	key     decodedKey
-	// only is the child that is wanted, or Whole, and children counts those that have been numbered.
+	// only is the child that the stage began with, and children counts those that it has numbered.
 	only, children int
 	// records and bytes count towards the limits.
 	records, bytes int
@@ -60,7 +61,7 @@ type Worker struct {
 	selected     []record.Value
 
 	plans  map[planKey]*workerPlan
-	places []map[string]*place // for each destination, by name
+	places []places // for each destination
 	name   []byte
 	tally  []int64
 	stripe []atomic.Int64
@@ -79,7 +80,7 @@ func (p *Pipeline) NewWorker() *Worker {
 		pipeline:   p,
 		attributes: make(Attributes, len(p.attributes)),
 		plans:      map[planKey]*workerPlan{},
-		places:     make([]map[string]*place, len(p.destinations)),
+		places:     make([]places, len(p.destinations)),
 		tally:      make([]int64, p.counters.size()),
 		stripe:     p.counters.stripe(),
 	}
@@ -96,7 +97,7 @@ func (w *Worker) Process(ctx context.Context, m *record.Message) (*Effects, erro
 func (w *Worker) ProcessChild(ctx context.Context, m *record.Message, child int) (*Effects, error) {
 	w.Reset()
 	w.begin(ctx, m)
-	w.only = child
+	w.only, w.child = child, child
 	return w.finish(w.process())
 }
 
@@ -132,7 +133,8 @@ func (w *Worker) Resume(ctx context.Context, m *record.Message, fork *Fork, id s
 // focus makes a fork the record in hand, for expressions and templates.
 func (w *Worker) focus(ctx context.Context, m *record.Message, fork *Fork, id string) {
 	w.begin(ctx, m)
-	w.record, w.edited, w.tombstone, w.child = fork.Record, fork.Edited, fork.Tombstone, fork.Child
+	w.record, w.edited, w.tombstone = fork.Record, fork.Edited, fork.Tombstone
+	w.only, w.child = fork.Child, fork.Child
 	for i := range w.attributes {
 		a := &w.attributes[i]
 		if stored := fork.Attributes.find(a.Name); stored != nil {
@@ -146,7 +148,7 @@ func (w *Worker) focus(ctx context.Context, m *record.Message, fork *Fork, id st
 
 func (w *Worker) begin(ctx context.Context, m *record.Message) {
 	w.ctx, w.message, w.key.read, w.fault = ctx, m, false, nil
-	w.only, w.children, w.child = Whole, 0, Whole
+	w.children = 0
 	copy(w.attributes, w.pipeline.attributes)
 }
 
@@ -232,13 +234,11 @@ func (w *Worker) runEach(records []record.Value, from, indexSlot int) error {
 	if w.records += len(records); w.records > maxRecords {
 		return tooManyRecords()
 	}
-	numbers := w.plan.stage == 0 && w.pipeline.stages[0].lastSplit == from-1
+	numbers := w.pipeline.stages[w.plan.stage].lastSplit == from-1
 	before := w.snapshot()
 	for i, v := range records {
-		if numbers {
-			if w.child, w.children = w.children, w.children+1; w.only != Whole && w.only != w.child {
-				continue
-			}
+		if numbers && !w.nextChild() {
+			continue
 		}
 		copy(w.attributes, before)
 		if w.record, w.edited = v, true; indexSlot >= 0 {
@@ -252,23 +252,40 @@ func (w *Worker) runEach(records []record.Value, from, indexSlot int) error {
 	return nil
 }
 
+// nextChild numbers the next record of the stage, and reports whether it is wanted. A child
+// number plus one holds a digit for each stage, which is 0 until that stage has split.
+// A replay brings its digits along, and so picks one record out of each split.
+func (w *Worker) nextChild() bool {
+	const digitBits = 18 // enough for maxRecords
+	shift := digitBits * w.plan.stage
+	if w.children++; shift+digitBits >= strconv.IntSize {
+		return true
+	}
+	if wanted := (w.only + 1) >> shift & (1<<digitBits - 1); wanted != 0 {
+		return wanted == w.children
+	}
+	w.child = w.only + w.children<<shift
+	return true
+}
+
 func tooManyRecords() error {
 	return bad(TooLarge, "the message gives more than %d records, or copies too many fields into them", maxRecords)
 }
 
-// conform makes the record in hand agree with the schema that a step derived. Only Avro has
-// no way to leave a field out, so only there does a missing one become null.
+// conform makes the record in hand agree with the schema that a step derived. Only Avro has no way to leave
+// a field out, so only there does a missing one become null. A JSON Schema need not list every field.
 func (w *Worker) conform(step int) {
-	if derived := &w.plan.steps[step].derived; derived.Schema != nil {
+	if derived := &w.plan.steps[step].derived; derived.Schema != nil && w.plan.typ.Format != config.FormatJSONSchema {
 		var edited bool
 		w.record, edited = derived.Conform(&w.arena, w.record, w.plan.typ.Format == config.FormatAvro)
 		w.edited = w.edited || edited
 	}
 }
 
-// differs reports whether the message's own bytes no longer stand for the record in hand.
-func (w *Worker) differs() bool {
-	return w.edited || !w.tombstone && w.plan.result != w.plan.typ.Schema && w.plan.typ.Format == config.FormatAvro
+// differs reports whether the message's own bytes no longer stand for the record in hand. A record
+// that no step touched still takes the derived schema, unless it is written in a format that has none.
+func (w *Worker) differs(keepsFormat bool) bool {
+	return w.edited || !w.tombstone && w.plan.result != w.plan.typ.Schema && (!keepsFormat || !w.plan.typ.KeepsSchema())
 }
 
 // snapshot returns a copy of the attributes, which lasts until Reset.
@@ -282,12 +299,12 @@ func (w *Worker) fork() {
 	attributes := w.snapshot()
 	for i := range attributes {
 		// Forks are stored, so what may come from a removed field goes along only if it is still needed.
-		if a := &attributes[i]; a.Private && int(a.lastRead) < w.plan.stage {
+		if a := &attributes[i]; a.Private && int(a.lastEnrich) < w.plan.stage {
 			a.Text, a.State = "", Unset
 		}
 	}
 	w.effects.Forks = append(w.effects.Forks, Fork{
 		Stage: w.plan.stage, Tombstone: w.tombstone, Record: w.record, Type: w.plan.typ,
-		Schema: w.plan.result, Edited: w.differs(), Attributes: attributes, Child: w.child,
+		Schema: w.plan.result, Edited: w.differs(false), Attributes: attributes, Child: w.child,
 	})
 }

@@ -107,7 +107,7 @@ func Decode(m *record.Message) (Letter, error) {
 		},
 	}
 	if text("child") != "" {
-		l.Child = int(number("child", 32))
+		l.Child = int(number("child", 64))
 	}
 	return l, err
 }

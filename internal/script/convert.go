@@ -34,6 +34,8 @@ type converter struct {
 	// spare are maps from earlier runs, of which used are taken.
 	spare []map[string]any
 	used  int
+	// converted counts values, of which a record that repeats its parts can have far more than bytes.
+	converted int
 }
 
 type conversion struct {
@@ -49,7 +51,7 @@ type identity struct {
 
 func (c *converter) reset(arena *record.Arena) {
 	clear(c.given)
-	c.arena, c.given, c.originals, c.used = arena, c.given[:0], nil, 0
+	c.arena, c.given, c.originals, c.used, c.converted = arena, c.given[:0], nil, 0, 0
 }
 
 // project converts the part of v that a script reads.
@@ -72,6 +74,9 @@ func (c *converter) project(v record.Value, read *usage) any {
 }
 
 func (c *converter) native(v record.Value) any {
+	if c.converted++; c.converted > maxSteps {
+		return nil
+	}
 	switch v.Kind() {
 	case record.Null:
 		return nil

@@ -137,6 +137,9 @@ func (r *Runner) Run(s *Script, arena *record.Arena, v record.Value, attributes 
 	if env.Record, env.Meter = nil, &r.meter; s.fields != nil {
 		env.Record = r.converter.project(v, s.fields)
 	}
+	if r.converter.converted > maxSteps {
+		return record.Value{}, located(fmt.Errorf("the script reads more than %d values", maxSteps))
+	}
 	r.meter.left, r.machine.MemoryBudget = maxSteps, memoryBudget
 	result, err := r.machine.Run(s.program, env)
 	if err == nil {
