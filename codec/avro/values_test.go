@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"partitioner/codec/avro"
@@ -256,4 +257,24 @@ func TestNestedUnionsCannotTakeExponentialTime(t *testing.T) {
 	s := parse(t, `{"type":"record","name":"A","fields":[{"name":"x","type":["A",{"type":"record","name":"B","fields":[{"name":"x","type":["A","B"]}]}]}]}`)
 	_, err := avro.NewEncoder(s).Append(nil, fromJSON(t, strings.Repeat(`{"x":`, 100)+"1"+strings.Repeat("}", 100)))
 	wantError(t, err, "fits no branch of its union")
+}
+
+func TestOneEncoderServesManyVersionsAtOnce(t *testing.T) {
+	const a, b = `{"name":"a","type":"int"}`, `{"name":"b","type":"int"}`
+	encoder := avro.NewEncoder(parse(t, recordOf(a+","+b)))
+	var workers sync.WaitGroup
+	for range 4 {
+		versions := []record.Value{
+			decode(t, parse(t, recordOf(a+","+b)), []byte{2, 4}),
+			decode(t, parse(t, recordOf(b+","+a)), []byte{4, 2}),
+		}
+		workers.Go(func() {
+			for i := range 100 {
+				if got, err := encoder.Append(nil, versions[i%2]); err != nil || !bytes.Equal(got, []byte{2, 4}) {
+					t.Errorf("got %x, %v", got, err)
+				}
+			}
+		})
+	}
+	workers.Wait()
 }
