@@ -40,6 +40,8 @@ var mistakes = []struct{ name, text string }{
 	{"not a mapping", "- a\n"},
 	{"two documents", to("topic: out") + "---\nmemory: 1GiB\n"},
 	{"tab", "kafka:\n\tbrokers: b\n"},
+	{"no-break space", to("topic:\u00a0out")},
+	{"fence", "```yaml\n" + to("topic: out") + "```\n"},
 	{"indentation", to("topic: out\n key: k")},
 	{"dedent far from the start of the mapping", to("topic: out\nkey: k") + "   hash: crc32\n"},
 	{"unclosed quote", to("topic: 'out\nkey: k")},

@@ -21,6 +21,7 @@ const maxSyntaxErrors = 10
 // parse returns the document's root, or nil if there is none to read.
 func (r *reader) parse(data []byte) *node {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	r.reportNoBreakSpaces(string(data))
 	documents, err := parseDocuments(string(data))
 	if err != nil {
 		r.explainSyntax(string(data), err)
@@ -38,6 +39,18 @@ func (r *reader) parse(data []byte) *node {
 		return root
 	}
 	return nil
+}
+
+// noBreakSpace matches one where YAML needs a plain space: in the indentation, or after a key.
+var noBreakSpace = regexp.MustCompile(`^[ -]*(?:[\w/]+:)?\x{A0}`)
+
+func (r *reader) reportNoBreakSpaces(text string) {
+	for i, line := range strings.Split(text, "\n") {
+		if match := noBreakSpace.FindString(line); match != "" {
+			r.errorf(Pos{r.name, i + 1, utf8.RuneCountInString(match)}, "replace each with a plain space", "this is a no-break space, as in text copied from a web page")
+			return
+		}
+	}
 }
 
 // parseDocuments returns the roots of the documents that are not empty.
@@ -70,6 +83,7 @@ const (
 )
 
 var slips = []slip{
+	{regexp.MustCompile("^\\s*(```)"), "the line is a Markdown fence, and not YAML", "remove it"},
 	{regexp.MustCompile(`^ *(\t)`), "the line is indented with a tab", "indent with spaces"},
 	{regexp.MustCompile(inOneLine + `(\$\{)`), "inside [ ] or { }, the braces of ${...} break YAML's one-line style", quoteHint},
 	{regexp.MustCompile(inOneLine + `(%\{)`), "inside [ ] or { }, the braces of %{...} break YAML's one-line style", quoteHint},

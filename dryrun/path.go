@@ -35,7 +35,7 @@ func Path(expression string, in Input, out, complaints io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if s.decoder, err = decoderOf(reader); err != nil {
+	if s.decoder, err = decoderOf(reader, path); err != nil {
 		return in.failed(err)
 	}
 	for {
@@ -54,12 +54,16 @@ func Path(expression string, in Input, out, complaints io.Writer) error {
 	}
 }
 
-func decoderOf(reader *input.Reader) (codec.Decoder, error) {
+func decoderOf(reader *input.Reader, path *recordpath.Path) (codec.Decoder, error) {
 	switch reader.Format {
 	case config.FormatAvro:
 		return avro.NewDecoder(reader.Container.Schema), nil
 	case config.FormatCSV:
-		return csv.NewDecoder(csv.Options{})
+		decoder, err := csv.NewDecoder(csv.Options{})
+		if err == nil {
+			decoder.Expect(path.FieldNames())
+		}
+		return decoder, err
 	case config.FormatText:
 		return text.Decoder{}, nil
 	}
