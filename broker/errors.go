@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -47,6 +48,10 @@ func permanent(doing string, err error) error {
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return fmt.Errorf("%s: the listener does not speak TLS: check kafka.tls and the port (%w)", doing, err)
+	}
+	// crypto/tls has no type for an alert that it received.
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" && strings.Contains(alert.Error(), "certificate") {
+		return fmt.Errorf("%s: the broker wants a client certificate that it trusts: check kafka.tls (%w)", doing, err)
 	}
 	return nil
 }

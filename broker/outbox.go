@@ -52,6 +52,19 @@ func (c *Cluster) NewOutbox() *Outbox {
 // Size is the memory that the outbox holds.
 func (o *Outbox) Size() int { return o.size }
 
+// Squeeze compresses what is still raw. With many partitions, that is most of the outbox's size.
+func (o *Outbox) Squeeze() {
+	for _, l := range o.logs {
+		if !o.snappy {
+			l.closeBatch()
+		} else if len(l.pending) > 0 {
+			l.compress()
+		}
+		o.size -= cap(l.pending)
+		l.pending = nil
+	}
+}
+
 // Log returns the end of a partition. It is valid until Seal.
 func (o *Outbox) Log(topic *Topic, number int32) *Log {
 	p := Partition{topic.Name, number}
@@ -103,7 +116,8 @@ func (p *Parcel) Release() {
 
 // keep copies a block into the outbox's pages.
 func (o *Outbox) keep(block []byte) []byte {
-	o.size += len(block)
+	const sliceHeader = 24
+	o.size += len(block) + 2*sliceHeader
 	if len(block) > pageSize/4 {
 		return bytes.Clone(block)
 	}

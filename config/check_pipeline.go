@@ -76,6 +76,9 @@ func (p *Pipeline) checkDestinations(r *reader) {
 	}
 }
 
+// Matcher returns the compiled Pattern, or nil if there is none.
+func (s *Source) Matcher() *regexp.Regexp { return s.matcher }
+
 // Reads reports whether topic is among the source's topics, or matches its pattern.
 func (s *Source) Reads(topic string) bool {
 	return slices.Contains(s.Topics, topic) || s.matcher != nil && s.matcher.MatchString(topic)

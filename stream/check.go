@@ -22,7 +22,7 @@ func CheckOnline(ctx context.Context, file *config.File, pipelines []*topology.P
 		return nil, err
 	}
 	defer cluster.Close()
-	c := &checker{cluster: cluster}
+	c := &checker{file: file, cluster: cluster}
 	if c.existing, err = cluster.TopicNames(ctx); err != nil {
 		return nil, err
 	}
@@ -35,6 +35,7 @@ func CheckOnline(ctx context.Context, file *config.File, pipelines []*topology.P
 }
 
 type checker struct {
+	file     *config.File
 	cluster  *broker.Cluster
 	existing []string
 	problems config.Problems
@@ -72,7 +73,7 @@ func (c *checker) pipeline(ctx context.Context, p *config.Pipeline, compiled *to
 
 func (c *checker) sources(ctx context.Context, p *config.Pipeline, compiled *topology.Pipeline) error {
 	pos := p.From.PosOf("topics")
-	topics, err := sourcesOf(p).topics(ctx, c.cluster)
+	topics, err := sourcesOf(c.file, p).topics(ctx, c.cluster)
 	if errors.Is(err, errNoSource) {
 		hint := "create it, or correct the name"
 		for _, name := range p.From.Topics {

@@ -27,9 +27,15 @@ const (
 
 func (w *worker) full() bool { return int64(w.out.box.Size()) >= w.session.chunkShare.Load() }
 
+// staysFull reports whether a full outbox cannot make room by compressing early.
+func (w *worker) staysFull() bool {
+	w.out.box.Squeeze()
+	return int64(w.out.box.Size()) >= w.session.chunkShare.Load()*3/4
+}
+
 // sealIfDue seals when the interval has ended and the last chunk is back, or at once, waiting for that, when the outbox is full.
 func (w *worker) sealIfDue() error {
-	full := w.full()
+	full := w.full() && w.staysFull()
 	if !full && !w.overdue {
 		return nil
 	}

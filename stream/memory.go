@@ -23,7 +23,7 @@ func budgetOf(file *config.File) budget {
 	return budget{
 		total:   total,
 		fetch:   max(min(total/16, 32<<20), 256<<10),
-		chunk:   max(total/32, 256<<10),
+		chunk:   max(min(total/16, 16<<20), 256<<10),
 		batch:   min(max(int(file.Memory)/4, 72<<20), 1<<30),
 		workers: max(total/(16<<20), 1),
 	}

@@ -183,7 +183,7 @@ func (p *pipeline) handOver(s *session, current, next assignment, endSession fun
 
 // grace is how long a task that must go may take to commit.
 func (p *pipeline) grace() time.Duration {
-	if writesFiles(p.config) {
+	if p.config.WritesFiles() {
 		return 25 * time.Second // open files are uploaded, within the 30 s that Kubernetes allows
 	}
 	return 5 * time.Second

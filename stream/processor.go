@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"partitioner/broker"
-	"partitioner/config"
 	"partitioner/record"
 	"partitioner/topology"
 )
@@ -57,23 +56,13 @@ type processor interface {
 }
 
 func newJob(p *pipeline) job {
-	if writesFiles(p.config) {
+	if p.config.WritesFiles() {
 		return &filing{pipeline: p}
 	}
 	if steps := topology.Enrichments(p.config); steps != nil {
 		return newJoining(p, steps)
 	}
 	return routing{}
-}
-
-// writesFiles reports whether a pipeline's destinations are directories.
-func writesFiles(p *config.Pipeline) bool {
-	for _, to := range p.To {
-		if to.Directory != nil {
-			return true
-		}
-	}
-	return false
 }
 
 // stateless is the part of a processor that has nothing to do without state.

@@ -60,13 +60,14 @@ func Run(ctx context.Context, file *config.File, options Options) error {
 		if len(file.Pipelines) > 1 {
 			p.group += "." + p.config.Name
 		}
+		p.sources.skipped = append(p.sources.skipped, p.config.StateTopics(p.group)...)
 	})
 }
 
 // Replay runs the dead letters that exist now through their pipelines, each once however often it is called.
 func Replay(ctx context.Context, file *config.File, options Options) error {
 	return run(ctx, file, options, func(p *pipeline) {
-		p.group, p.nodes, p.start = p.group+".replay", nil, config.Start{}
+		p.group, p.nodes, p.start = p.group+config.ReplaySuffix, nil, config.Start{}
 		p.sources, p.replaying, p.bounded = sources{names: []string{p.config.DeadLetters}}, true, true
 	})
 }
@@ -89,7 +90,7 @@ func run(ctx context.Context, file *config.File, options Options, adapt func(*pi
 		p := &pipeline{
 			config: settings, kafka: file.Kafka, topology: topologies[i], cluster: cluster, memory: budgetOf(file),
 			log:   cmp.Or(options.Log, slog.Default()).With("pipeline", settings.Name),
-			group: settings.Group, node: options.Node, nodes: settings.From.Nodes, sources: sourcesOf(settings), start: settings.From.Start,
+			group: settings.Group, node: options.Node, nodes: settings.From.Nodes, sources: sourcesOf(file, settings), start: settings.From.Start,
 			bounded: options.UntilEnd, assignments: make(chan assignment), stopped: make(chan struct{}),
 		}
 		adapt(p)

@@ -20,7 +20,7 @@ func Sample(ctx context.Context, file *config.File, p *config.Pipeline, n int) (
 		return nil, err
 	}
 	defer cluster.Close()
-	topics, err := sourcesOf(p).topics(ctx, cluster)
+	topics, err := sourcesOf(file, p).topics(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}

@@ -16,34 +16,30 @@ import (
 type sources struct {
 	names   []string
 	pattern *regexp.Regexp
-	// own are the pipeline's topics and its groups, which a pattern must not take in.
-	own []string
+	// skipped are the pipelines' own topics, which a pattern must not take in.
+	skipped []string
 }
 
 var errNoSource = errors.New("does not exist")
 
-func sourcesOf(p *config.Pipeline) sources {
-	s := sources{names: p.From.Topics, own: []string{p.DeadLetters}}
-	if p.From.Pattern == "" {
-		return s
+func sourcesOf(file *config.File, p *config.Pipeline) sources {
+	s := sources{names: p.From.Topics, pattern: p.From.Matcher()}
+	for _, other := range file.Pipelines {
+		s.skipped = append(append(s.skipped, other.DeadLetters), other.StateTopics(other.Group)...)
 	}
-	s.pattern = regexp.MustCompile("^(?:" + p.From.Pattern + ")$") // config has compiled it
 	for _, step := range p.Steps {
 		if e := step.Enrich; e != nil {
-			s.own = append(s.own, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
+			s.skipped = append(s.skipped, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
 		}
 	}
 	return s
 }
 
-// internalTopic matches Kafka's own topics, and those that any pipeline keeps its state in.
-var internalTopic = regexp.MustCompile(`^__|\.(inbox|changelog|originals|catalog|manifests)$`)
-
 func (s sources) has(topic string) bool {
 	if s.pattern == nil {
 		return slices.Contains(s.names, topic)
 	}
-	return s.pattern.MatchString(topic) && !slices.Contains(s.own, topic) && !internalTopic.MatchString(topic)
+	return s.pattern.MatchString(topic) && !strings.HasPrefix(topic, "__") && !slices.Contains(s.skipped, topic)
 }
 
 // topics returns the source topics as they are now. At least one must exist.

@@ -73,7 +73,7 @@ func (p *pipeline) checkSchemas(ctx context.Context, topics []*broker.Topic) err
 		return nil
 	}
 	for _, topic := range topics {
-		problems, err := p.topology.CheckOnline(ctx, topic.Name)
+		problems, err := p.topology.CheckRemovals(ctx, topic.Name)
 		if err != nil {
 			return err
 		}

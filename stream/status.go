@@ -43,7 +43,7 @@ func Status(ctx context.Context, file *config.File) ([]GroupStatus, error) {
 	defer cluster.Close()
 	var statuses []GroupStatus
 	for _, settings := range file.Pipelines {
-		p := &pipeline{config: settings, cluster: cluster, group: settings.Group, nodes: settings.From.Nodes, sources: sourcesOf(settings)}
+		p := &pipeline{config: settings, cluster: cluster, group: settings.Group, nodes: settings.From.Nodes, sources: sourcesOf(file, settings)}
 		status, err := p.status(outage.Impatient(ctx))
 		if err != nil {
 			return nil, fmt.Errorf("pipeline %s: %w", settings.Name, err)
