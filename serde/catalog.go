@@ -85,7 +85,9 @@ func (c *catalog) file(ctx context.Context, id []byte) (schemaFile, error) {
 		return nil, err
 	}
 	var parsed parsedFile
-	if parsed.schemaFile, err = parseSchema(definition); err != nil {
+	if parsed.schemaFile, err = parseSchema(definition); err != nil && definition.Type == sr.TypeJSON {
+		parsed.schemaFile = unusableJSONSchema(definition, err)
+	} else if err != nil {
 		parsed.err = bad(UnknownSchema, "%s cannot be used: %v", describeID(id), err)
 	}
 	parsed = c.files.intern(string(id), parsed)

@@ -207,6 +207,18 @@ func TestCandidatesAreTheTypesThatMessagesHave(t *testing.T) {
 	}
 }
 
+func TestAJSONSchemaThatCannotValidateStillRoutes(t *testing.T) {
+	r := newRig(t, "", "")
+	id, _, _ := r.fake.RegisterSchema("in-value", sr.Schema{Type: sr.TypeJSON, Schema: `{"$ref":"absent.json"}`})
+	m := record.Message{Value: framed(id, userJSON)}
+	if out := r.mustPass(m, nil); !bytes.Equal(out.Value, m.Value) {
+		t.Errorf("got %q", out.Value)
+	}
+	if _, err := r.pass(m, remove("ssn")); reason(err) != serde.Unwritable || !strings.Contains(err.Error(), "absent.json") {
+		t.Errorf("edited: got %v", err)
+	}
+}
+
 func TestAvroBytesHaveNoLength(t *testing.T) {
 	r := newRig(t, "", "schema: raw")
 	var ids [2]int

@@ -133,7 +133,7 @@ func TestProblemsThatNeedNoRegistry(t *testing.T) {
 		{"format: csv", "format: registry", "schema"},
 		{"format: text", "format: protobuf", "schema"},
 		{"", "format: protobuf, schema: user.avsc", "the schema is avro, and the format is protobuf"},
-		{"", "schema: broken.avsc", "recrod"},
+		{"", "schema: broken.avsc", "nonesuch"},
 		{"", "schema: {file: user.proto, message: Absent}", "Absent"},
 		{"", "format: csv, schema: in-value", "schema"},
 		{`format: grok, grok: ["%{ABSENT:a}"]`, "", "ABSENT"},

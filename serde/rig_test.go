@@ -85,7 +85,7 @@ func compile(t testing.TB, registry serde.Registry, from, to string) (*rig, conf
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"user.avsc": userSchema, "avro.json": userSchema, "user.json": userJSONSchema, "user.proto": userProto, "broken.avsc": `{"type":"recrod"}`,
+		"user.avsc": userSchema, "avro.json": userSchema, "user.json": userJSONSchema, "user.proto": userProto, "broken.avsc": `{"type":"nonesuch"}`,
 		"c.yaml": fmt.Sprintf("pipelines:\n- name: p\n  from: {topic: in, %s}\n  to: {topic: out, %s}\n", from, to),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {

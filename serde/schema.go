@@ -9,6 +9,7 @@ import (
 
 	"partitioner/codec"
 	"partitioner/codec/avro"
+	"partitioner/codec/json"
 	"partitioner/codec/jsonschema"
 	"partitioner/config"
 	"partitioner/record"
@@ -62,6 +63,14 @@ func parseSchema(definition *Definition) (schemaFile, error) {
 		}
 		return singleSchema{avroSchema(definition, schema, schema)}, nil
 	}
+}
+
+// unusableJSONSchema still reads and forwards, which need no validator.
+func unusableJSONSchema(definition *Definition, why error) schemaFile {
+	return singleSchema{&framedSchema{
+		format: config.FormatJSONSchema, definition: definition, decoder: json.Decoder{},
+		holds: func(*record.Schema) error { return why },
+	}}
 }
 
 // avroSchema reads with schema, and writes with an equivalent one.
