@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// blockSize is how many bytes of rows are compressed together.
-	blockSize = 64 << 10
+	// blockSize is how many bytes of rows are compressed together. Snappy is quickest up to 64 KiB.
+	blockSize = 60 << 10
 	// groupOverhead is what a group costs before it holds a row: itself, its map entry and its place in line.
 	groupOverhead = 448
 	// maxRows bounds a file's list of offsets, which goes into one transaction.

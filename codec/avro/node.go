@@ -94,6 +94,8 @@ type node struct {
 	schema  *record.Schema
 	// index finds fields or symbols by name, where there are too many to scan.
 	index map[string]int
+	// jsonTexts are those names, ready to be written.
+	jsonTexts []string
 
 	// The rest is for encoding.
 	aliases    map[string]int
@@ -155,6 +157,7 @@ func (g *graph) compile(s *record.Schema) *node {
 		return n
 	}
 	n.nests = n.wire == wireRecord || n.wire == wireArray || n.wire == wireMap
+	n.jsonTexts = jsonTextsOf(s)
 	if n.kind = s.Kind; s.Kind.IsTemporal() {
 		n.unit = temporalTypeOf(s).unit
 	}

@@ -3,7 +3,6 @@ package json
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"partitioner/record"
 )
@@ -28,6 +27,7 @@ func AppendCompact(dst []byte, v record.Value) ([]byte, error) {
 // A writer follows each child with a comma, and turns the last into the closing bracket.
 type writer struct {
 	compact bool
+	walking bool // a Transcoder has given up
 	pending run
 	limit   int // the length that the output may reach
 	err     error
@@ -54,23 +54,19 @@ func (w *writer) value(dst []byte, v record.Value) []byte {
 		t, at := tape(d.Tape), v.Position()
 		return w.span(dst, d, t.start(at), t.end(at))
 	}
-	switch v.Kind() {
-	case record.Null:
-		return append(dst, "null"...)
-	case record.String:
+	switch kind := v.Kind(); {
+	case kind == record.String:
 		return w.string(dst, v.Str())
-	case record.Bool, record.Int, record.Decimal:
-		return v.AppendText(dst)
-	case record.Float, record.Double:
-		if _, exact := v.Literal(); exact || math.Abs(v.Float()) <= math.MaxFloat64 {
-			return v.AppendText(dst)
-		}
-	case record.List:
-		return closeWith(w.items(append(dst, '['), v), ']')
-	case record.Map, record.Record:
-		return closeWith(w.members(append(dst, '{'), v), '}')
+	case kind.IsScalar():
+		return AppendScalar(dst, v)
 	}
-	return append(v.AppendText(append(dst, '"')), '"')
+	if out, done := w.transcode(dst, v); done {
+		return out
+	}
+	if v.Kind() == record.List {
+		return closeWith(w.items(append(dst, '['), v), ']')
+	}
+	return closeWith(w.members(append(dst, '{'), v), '}')
 }
 
 func closeWith(dst []byte, bracket byte) []byte {

@@ -2,10 +2,7 @@ package format
 
 import "io"
 
-const (
-	packSize  = 64 << 10
-	writeSize = 256 << 10
-)
+const packSize = 60 << 10
 
 // writePacked writes a header and then the blocks. It packs those that are not packed yet, small ones together.
 func writePacked(w io.Writer, header []byte, packer Packer, blocks Blocks) error {
@@ -19,11 +16,15 @@ func writePacked(w io.Writer, header []byte, packer Packer, blocks Blocks) error
 	err := blocks(func(block Block) (err error) {
 		if block.Packed {
 			packLoose()
+			if len(out) == 0 && len(block.Data) >= packSize/2 { // worth a write of its own, which saves a copy
+				_, err = w.Write(block.Data)
+				return err
+			}
 			out = append(out, block.Data...)
 		} else if loose.Data, loose.Rows = append(loose.Data, block.Data...), loose.Rows+block.Rows; len(loose.Data) >= packSize {
 			packLoose()
 		}
-		if len(out) >= writeSize {
+		if len(out) >= packSize/2 {
 			_, err = w.Write(out)
 			out = out[:0]
 		}

@@ -60,7 +60,7 @@ func (f *Format) newTable(s *record.Schema) (*table, error) {
 		parquet.DataPageVersion(1), // which every reader knows
 		parquet.PageBufferSize(pageSize),
 		parquet.ColumnPageBuffers(parquet.NewChunkBufferPool(pageSize)),
-		parquet.WriteBufferSize(writeSize),
+		parquet.WriteBufferSize(256 << 10),
 		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.RLEDictionary),
 		parquet.DictionaryMaxBytes(int64(pageSize)),
 	}
@@ -125,9 +125,8 @@ func (l *parquetLayout) AppendRow(dst []byte, v record.Value) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	var check shredder
-	if check.shred(l.root.children, row[len(dst):], 0); check.err != nil {
-		return dst, check.err
+	if _, err := check(l.root.children, row[len(dst):]); err != nil {
+		return dst, err
 	}
 	return row, nil
 }

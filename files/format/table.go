@@ -38,9 +38,8 @@ const (
 	opEnum
 	opDecimal
 	opRecord
-	opList     // of children: an element, or a map's key and value
-	opNullable // a union of null and children[0]
-	opChoice   // any other union: a group with an optional member for each branch
+	opList  // of children: an element, or a map's key and value
+	opUnion // of children and perhaps null; two or more children are the optional members of a group
 )
 
 // A part is one node of a schema, with the columns under it.
@@ -124,13 +123,12 @@ func (b *tableBuilder) list(p *part, s *record.Schema, at place) parquet.Node {
 }
 
 func (b *tableBuilder) union(p *part, s *record.Schema, at place) parquet.Node {
+	p.op = opUnion
 	p.nullBranch = slices.IndexFunc(s.Branches, func(branch *record.Schema) bool { return branch.Kind == record.Null })
 	at.definition++
 	if len(s.Branches) == 2 && p.nullBranch >= 0 {
-		p.op = opNullable
 		return parquet.Optional(b.child(p, s.Branches[1-p.nullBranch], at))
 	}
-	p.op = opChoice
 	at.definition++
 	var group orderedGroup
 	for i, branch := range s.Branches {
