@@ -78,7 +78,7 @@ func (w *worker) seal() error {
 		t.touched, t.uncommitted = false, true
 	}
 	c.parcel, c.tally = w.out.seal(), w.tally
-	w.touched, w.tally, w.inFlight = nil, tally{}, true
+	w.touched, w.tally, w.inFlight = nil, newTally(w.session.pipeline), true
 	w.session.chunks <- c // has room for one from each worker
 	return nil
 }

@@ -99,14 +99,6 @@ func (p *pipeline) quotable(topic string, template *config.Template) string {
 	return topic
 }
 
-// groupLabel names an output's group for the status page. Attributes may hold what a later step removed.
-func (p *pipeline) groupLabel(out *topology.Output) string {
-	if group := out.Attributes.Group(); group != "" && !p.topology.Redacts() {
-		return group
-	}
-	return cmp.Or(out.Topic, out.Directory)
-}
-
 func badRecord(reason topology.Reason, format string, args ...any) *topology.BadRecord {
 	return &topology.BadRecord{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }

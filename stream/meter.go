@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -21,12 +22,15 @@ const (
 
 // A tally counts a chunk's work. It is reported only if the chunk commits.
 type tally struct {
-	read, written int64
-	deadLetters   map[string]int64
-	events        map[Event]int64
-	groups        map[string]int64
-	recent        []DeadLetter
+	read        int64
+	written     []int64 // for each destination
+	deadLetters map[string]int64
+	events      map[Event]int64
+	groups      map[string]int64
+	recent      []DeadLetter
 }
+
+func newTally(p *pipeline) tally { return tally{written: make([]int64, len(p.config.To))} }
 
 func increase[K comparable](counts *map[K]int64, key K, n int64) {
 	if *counts == nil {
@@ -71,7 +75,7 @@ type meter struct {
 }
 
 func newMeter(p *pipeline, watched bool) *meter {
-	return &meter{pipeline: p, outages: outage.NewBoard(p.log), watched: watched}
+	return &meter{pipeline: p, outages: outage.NewBoard(p.log), watched: watched, totals: newTally(p)}
 }
 
 func (m *meter) commit(chunks []*chunk, took time.Duration) {
@@ -84,14 +88,16 @@ func (m *meter) commit(chunks []*chunk, took time.Duration) {
 			m.warned = time.Now()
 			d := c.tally.recent[0]
 			m.pipeline.log.Warn("set aside a bad record", "topic", d.Topic, "partition", d.Partition, "offset", d.Offset,
-				"reason", d.Reason, "cause", d.Message, "dead_letters", m.totals.setAside())
+				"reason", d.Reason, "cause", d.Message, "dead_letters", sum(maps.Values(m.totals.deadLetters)))
 		}
 	}
 }
 
 func (t *tally) add(more *tally) {
 	t.read += more.read
-	t.written += more.written
+	for i, n := range more.written {
+		t.written[i] += n
+	}
 	for reason, n := range more.deadLetters {
 		increase(&t.deadLetters, reason, n)
 	}
@@ -109,8 +115,8 @@ func (t *tally) add(more *tally) {
 	t.recent = t.recent[max(len(t.recent)-recentDeadLetters, 0):]
 }
 
-func (t *tally) setAside() (total int64) {
-	for _, n := range t.deadLetters {
+func sum(counts iter.Seq[int64]) (total int64) {
+	for n := range counts {
 		total += n
 	}
 	return total
@@ -119,7 +125,7 @@ func (t *tally) setAside() (total int64) {
 func (m *meter) logTotals() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.pipeline.log.Info("stopped", "read", m.totals.read, "written", m.totals.written, "dead_letters", m.totals.setAside())
+	m.pipeline.log.Info("stopped", "read", m.totals.read, "written", sum(slices.Values(m.totals.written)), "dead_letters", sum(maps.Values(m.totals.deadLetters)))
 }
 
 func (m *meter) startOver() {

@@ -23,7 +23,9 @@ type Report struct {
 	Ready   bool
 	Outages []outage.Outage
 
-	Read, Written int64
+	Read int64
+	// Written has a count for each entry of Config.To.
+	Written []int64
 	// DeadLetters counts by reason. Recent holds the latest, oldest first.
 	DeadLetters map[string]int64
 	Recent      []DeadLetter
@@ -42,6 +44,9 @@ type Report struct {
 	// Status is the whole group's, as of a few seconds ago.
 	Status GroupStatus
 }
+
+// SetAside counts all dead letters.
+func (r Report) SetAside() int64 { return sum(maps.Values(r.DeadLetters)) }
 
 // An Event is something that one step counts, such as a late response.
 type Event struct{ Step, Name string }
@@ -91,7 +96,7 @@ func (m *meter) report() Report {
 	defer m.mu.Unlock()
 	r := Report{
 		Config: m.pipeline.config, Ready: m.assigned, Outages: m.outages.Current(),
-		Read: m.totals.read, Written: m.totals.written, DeadLetters: maps.Clone(m.totals.deadLetters), Recent: slices.Clone(m.totals.recent),
+		Read: m.totals.read, Written: slices.Clone(m.totals.written), DeadLetters: maps.Clone(m.totals.deadLetters), Recent: slices.Clone(m.totals.recent),
 		Events: maps.Clone(m.totals.events), Steps: m.pipeline.topology.Counts(), Groups: maps.Clone(m.totals.groups),
 		Commits: m.commits, StartOvers: m.startOvers, Done: m.total - m.left, Total: m.total, Status: m.status,
 	}

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -100,11 +101,14 @@ func (t *task) emitAdmitted(outputs []topology.Output) {
 // countOutput counts a record that has reached a topic or a file.
 func (t *task) countOutput(out *topology.Output) {
 	w := t.worker
-	w.tally.written++
+	if out.Destination == nil || out.Destination.Index < 0 {
+		return // an enrichment request
+	}
+	w.tally.written[out.Destination.Index]++
 	if w.out.unseen--; w.out.unseen <= 0 {
 		w.out.unseen = groupSampling
 		if t.pipeline.meter.watched {
-			w.tally.sample(t.pipeline.groupLabel(out))
+			w.tally.sample(cmp.Or(out.Attributes.Group(), out.Topic, out.Directory))
 		}
 	}
 }

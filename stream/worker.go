@@ -38,7 +38,7 @@ type worker struct {
 
 func newWorker(s *session) *worker {
 	w := &worker{session: s, steps: s.pipeline.topology.NewWorker(), returned: make(chan *chunk, 1), doorbell: make(chan struct{}, 1)}
-	w.out = newOutputs(s.pipeline)
+	w.out, w.tally = newOutputs(s.pipeline), newTally(s.pipeline)
 	w.steps.Vet = func(ctx context.Context, source string, out *topology.Output) error {
 		_, err := w.destination(ctx, source, out)
 		return err

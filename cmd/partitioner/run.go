@@ -12,6 +12,7 @@ import (
 	"partitioner/config"
 	"partitioner/console"
 	"partitioner/dryrun"
+	"partitioner/ops"
 	"partitioner/stream"
 )
 
@@ -85,8 +86,18 @@ func serve(cmd *cobra.Command, engine func(context.Context, *config.File, stream
 			return fmt.Errorf("pass --node, since the host name is unknown: %w", err)
 		}
 	}
-	if bounded && console.IsTerminal(cmd.ErrOrStderr()) {
+	showsProgress := bounded && console.IsTerminal(cmd.ErrOrStderr())
+	if showsProgress || file.Listen != "" {
 		options.Monitor = new(stream.Monitor)
+	}
+	if file.Listen != "" {
+		stopServing, err := ops.Serve(file.Listen, ops.Replica{Node: options.Node, Version: buildVersion(), Reports: options.Monitor.Reports})
+		if err != nil {
+			return err
+		}
+		defer stopServing()
+	}
+	if showsProgress {
 		defer console.ShowProgress(cmd.ErrOrStderr(), options.Monitor)()
 	}
 	err := engine(ctx, file, options)
