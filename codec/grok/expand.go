@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"partitioner/internal/suggest"
 	"partitioner/record"
@@ -119,7 +120,9 @@ func (e *expansion) openCapture(field string, quoted bool) error {
 	if strings.HasPrefix(name, "[") && strings.HasSuffix(name, "]") {
 		path = strings.Split(name[1:len(name)-1], "][")
 	}
-	malformed := func(part string) bool { return part == "" || strings.ContainsAny(part, "[]") }
+	malformed := func(part string) bool {
+		return part == "" || strings.ContainsAny(part, "[]") || !utf8.ValidString(part)
+	}
 	if len(path) > record.MaxDepth || slices.ContainsFunc(path, malformed) {
 		return fmt.Errorf("%q is not a field name; write name, outer.inner or [outer][inner]", name)
 	}

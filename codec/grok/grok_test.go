@@ -204,6 +204,7 @@ func TestALongNearMissGoesOnToTheNextExpression(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(`%{LOGLEVEL:a.b} (?<c:int>\d*)%{QS:d}?`, "WARN 1\"é\"\nx\nError: y\n at z\n", uint8(0))
 	f.Add(`(?<=(?<stackTrace>.))%{WORD:a}|%{NUMBER:a:float}`, "é1 \r\n\tat b()", uint8(1))
+	f.Add("(?<\xc2>)", "a", uint8(1))
 	f.Fuzz(func(t *testing.T, expression, message string, choice uint8) {
 		d, err := NewDecoder(Options{Expressions: []string{expression}, NoMatch: []NoMatch{DeadLetter, Append, Skip, Raw}[choice%4]})
 		if err == nil {

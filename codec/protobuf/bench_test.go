@@ -103,5 +103,30 @@ func benchmark(b *testing.B, work func(*job, testing.TB, *format)) {
 	}
 }
 
+// The time for each key must not grow with the number of keys.
+func BenchmarkLookUpEveryKey(b *testing.B) {
+	m := oneField(b, "map<string, int32>")
+	for _, size := range []int{10, 100_000} {
+		var pairs []record.Entry
+		for i := range size {
+			pairs = append(pairs, record.Entry{Name: fmt.Sprint("key", i), Value: record.IntValue(int64(i))})
+		}
+		var arena record.Arena
+		data := encode(b, m, arena.Build(record.Record, []record.Entry{{Name: "v", Value: arena.Build(record.Map, pairs)}}))
+		b.Run(fmt.Sprint("keys=", size), func(b *testing.B) {
+			for b.Loop() {
+				arena.Reset()
+				v, _ := decode(b, m, &arena, data).Child("v")
+				for _, pair := range pairs {
+					if got, _ := v.Child(pair.Name); got.Int() != pair.Value.Int() {
+						b.Fatal("read the wrong value")
+					}
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*size), "ns/key")
+		})
+	}
+}
+
 func BenchmarkRoute(b *testing.B)  { benchmark(b, (*job).route) }
 func BenchmarkRemove(b *testing.B) { benchmark(b, (*job).remove) }

@@ -1,8 +1,6 @@
 package protobuf
 
 import (
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"partitioner/record"
 )
 
@@ -122,62 +120,4 @@ func (t *types) nextElement(doc *record.Document, f *field, first uint32, cursor
 		}
 	}
 	return record.Value{}, 0
-}
-
-// key returns the key of a map entry, as text.
-func (t *types) key(doc *record.Document, f *field, at uint32) string {
-	key := t.field(doc, t.open(doc, at), f.message.fields[0])
-	if f.message.fields[0].wire == protowire.BytesType {
-		return key.Str()
-	}
-	return doc.Arena.KeepString(key.AppendText(doc.Arena.Buffer()))
-}
-
-// mapValue returns the value of a map entry. A message that is left out is an empty one.
-func (t *types) mapValue(doc *record.Document, f *field, at uint32) record.Value {
-	run, value := t.open(doc, at), f.message.fields[1]
-	if _, found := find(entries(doc), run, value.id); found || value.message == nil {
-		return t.field(doc, run, value)
-	}
-	empty := uint32(len(entries(doc)))
-	doc.Tape = append(doc.Tape, value.id, 0, 0, 0, 0, terminator, 0, 0, 0, 0)
-	return t.single(doc, value, empty)
-}
-
-func (t *types) lookUp(doc *record.Document, f *field, first uint32, name string) (record.Value, bool) {
-	var last uint32
-	for at := first; entries(doc)[at].field == f.id; at++ {
-		if t.key(doc, f, at) == name {
-			last = at
-		}
-	}
-	if last == 0 {
-		return record.Value{}, false
-	}
-	return t.mapValue(doc, f, last), true
-}
-
-func (t *types) nextPair(doc *record.Document, f *field, first uint32, cursor record.Cursor) (string, record.Value, record.Cursor) {
-	if entries(doc)[first].start&settledFlag == 0 {
-		t.settle(doc, f, first)
-	}
-	for at := first + uint32(cursor); entries(doc)[at].field == f.id; at++ {
-		if entries(doc)[at].start&shadowedFlag == 0 {
-			return t.key(doc, f, at), t.mapValue(doc, f, at), record.Cursor(at - first + 1)
-		}
-	}
-	return "", record.Value{}, 0
-}
-
-// settle marks the entries of a map that a later one with the same key replaces.
-func (t *types) settle(doc *record.Document, f *field, first uint32) {
-	seen := map[string]uint32{} // on the stack while it is small
-	for at := first; entries(doc)[at].field == f.id; at++ {
-		key := t.key(doc, f, at)
-		if earlier, ok := seen[key]; ok {
-			entries(doc)[earlier].start |= shadowedFlag
-		}
-		seen[key] = at
-	}
-	entries(doc)[first].start |= settledFlag
 }

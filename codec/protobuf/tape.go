@@ -17,11 +17,12 @@ import (
 // data, with unknown fields last. A terminator follows, so that the entries of one field are easily walked.
 type entry struct {
 	field uint32
-	start uint32 // of the tag, with the flags below
+	start uint32 // of the tag, with the flag below
 	body  uint32 // after the tag and any length
 	end   uint32
 	// run is that of the message in this entry, or 0 until it is opened.
-	// Its first entry is a head, in which only end counts: it is the terminator's index.
+	// Its first entry is a head, whose end is the terminator's index. In the head
+	// of a map's first entry, start and body are where the map's table of keys lies.
 	run uint32
 }
 
@@ -30,7 +31,6 @@ const (
 	terminator   = math.MaxUint32
 	unknownField = terminator - 1
 
-	settledFlag  = 1 << 31 // on a map's first entry, once repeated keys have been looked for
 	shadowedFlag = 1 << 30 // on a map entry whose key comes again
 	offsetMask   = shadowedFlag - 1
 )
