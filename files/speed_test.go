@@ -2,7 +2,6 @@ package files
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"testing"
 
 	"partitioner/codec"
@@ -15,10 +14,10 @@ import (
 
 // BenchmarkSink takes one order from its bytes to a published file on local disk. Run it with -cpu 1.
 func BenchmarkSink(b *testing.B) {
-	schema, random := must(avro.Parse(testorders.Schema)), rand.New(rand.NewPCG(1, 1))
+	schema := must(avro.Parse(testorders.Schema))
 	encoder, messages := avro.NewEncoder(schema), map[string][][]byte{}
 	for id := range 20_000 {
-		v := must(json.Parse(new(record.Arena), []byte(testorders.JSON(random, id))))
+		v := must(json.Parse(new(record.Arena), []byte(testorders.JSON(id))))
 		messages["json"] = append(messages["json"], must(json.AppendCompact(nil, v)))
 		messages["avro"] = append(messages["avro"], must(encoder.Append(nil, v)))
 	}

@@ -24,7 +24,7 @@ func BenchmarkFilesAgainstRouting(b *testing.B) {
 	frame, registry := registerAvro(b, source, testorders.Schema)
 	random, records := rand.New(rand.NewPCG(1, 1)), make([]*kgo.Record, batch)
 	for id := range orders {
-		records[id%batch] = &kgo.Record{Partition: int32(id % partitions), Key: fmt.Append(nil, random.IntN(1e6)), Value: frame(testorders.JSON(random, id))}
+		records[id%batch] = &kgo.Record{Partition: int32(id % partitions), Key: fmt.Append(nil, random.IntN(1e6)), Value: frame(testorders.JSON(id))}
 		if id%batch == batch-1 {
 			k.Produce(source, records...)
 		}

@@ -32,6 +32,8 @@ type Options struct {
 	// UntilEnd stops once everything that was in the sources at the start has an outcome.
 	UntilEnd bool
 	Backfill *Backfill
+	// Only, if set, names the one pipeline to run.
+	Only string
 	// Monitor, if set, follows the run.
 	Monitor *Monitor
 	// Log defaults to slog.Default.
@@ -87,6 +89,9 @@ func run(ctx context.Context, file *config.File, options Options, adapt func(*pi
 	var pipelines []*pipeline
 	var problems config.Problems
 	for i, settings := range file.Pipelines {
+		if options.Only != "" && options.Only != settings.Name {
+			continue
+		}
 		p := &pipeline{
 			config: settings, kafka: file.Kafka, topology: topologies[i], cluster: cluster, memory: budgetOf(file),
 			log:   cmp.Or(options.Log, slog.Default()).With("pipeline", settings.Name),
