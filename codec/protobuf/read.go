@@ -37,7 +37,7 @@ func (t *types) single(doc *record.Document, f *field, at uint32) record.Value {
 		return doc.At(at, v)
 	}
 	if view := f.message.view; view != nil {
-		if v, ok := view.read(opened{t, doc, f.message, t.open(doc, at)}); ok && v.Kind().IsScalar() {
+		if v, ok := view.read(occurrence{t, doc, f, at}); ok && v.Kind().IsScalar() {
 			return doc.At(at, v)
 		} else if ok {
 			return v
@@ -46,17 +46,17 @@ func (t *types) single(doc *record.Document, f *field, at uint32) record.Value {
 	return doc.Container(record.Record, at, nil)
 }
 
-// An opened message is one whose fields are on the tape.
-type opened struct {
-	types   *types
-	doc     *record.Document
-	message *message
-	run     uint32
+// An occurrence is the message in one entry.
+type occurrence struct {
+	types *types
+	doc   *record.Document
+	field *field
+	at    uint32
 }
 
-// get returns a field by its rank.
-func (o opened) get(rank int) record.Value {
-	return o.types.field(o.doc, o.run, o.message.fields[rank])
+// get returns one of the message's fields by its rank.
+func (o occurrence) get(rank int) record.Value {
+	return o.types.field(o.doc, o.types.open(o.doc, o.at), o.field.message.fields[rank])
 }
 
 func (t *types) fieldAt(v record.Value) (*field, uint32) {

@@ -22,13 +22,7 @@ func numbered(schema *record.Schema, read func(*record.Arena, parts) (record.Val
 ) *view {
 	return &view{
 		kinds: kinds, schema: schema,
-		read: func(o opened) (record.Value, bool) {
-			var p parts
-			for rank := range kinds {
-				p[rank] = o.get(rank).Int()
-			}
-			return read(o.doc.Arena, p)
-		},
+		read: func(o occurrence) (record.Value, bool) { return read(o.doc.Arena, o.parts()) },
 		write: func(w *writer, dst []byte, m *message, v record.Value) []byte {
 			p, why := split(v)
 			w.refuse(m.name, v, why)
@@ -38,6 +32,27 @@ func numbered(schema *record.Schema, read func(*record.Arena, parts) (record.Val
 			return dst
 		},
 	}
+}
+
+// parts reads the usual message, which holds its own fields and nothing else, without opening it.
+func (o occurrence) parts() (p parts) {
+	tape, fields := entries(o.doc), o.field.message.fields
+	data, i := o.doc.Data[:tape[o.at].end], int(tape[o.at].body)
+	for rank, f := range fields {
+		if i < len(data) && data[i] == byte(f.number<<3) {
+			var bits uint64
+			if bits, i = varintAt(data, i+1); f.kind == protoreflect.Int32Kind {
+				bits = uint64(int32(bits))
+			}
+			p[rank] = int64(bits)
+		}
+	}
+	if merged := !o.field.repeated && tape[o.at+1].field == o.field.id; merged || i < len(data) {
+		for rank := range fields {
+			p[rank] = o.get(rank).Int()
+		}
+	}
+	return p
 }
 
 const (

@@ -19,7 +19,7 @@ type view struct {
 	// kinds are those of the fields numbered 1, 2, 3...: a message that has only the name gets no view.
 	kinds  []protoreflect.Kind
 	schema *record.Schema
-	read   func(opened) (record.Value, bool)
+	read   func(occurrence) (record.Value, bool)
 	write  func(w *writer, dst []byte, m *message, v record.Value) []byte
 	// anyShape says that a record is written through the view too, and not as the message's own fields.
 	anyShape bool
@@ -82,7 +82,7 @@ func viewNamed(name protoreflect.FullName) *view {
 func wrapper(kind protoreflect.Kind, schema *record.Schema) *view {
 	return &view{
 		kinds: []protoreflect.Kind{kind}, schema: schema, anyShape: !schema.Kind.IsScalar(),
-		read: func(o opened) (record.Value, bool) { return o.get(0), true },
+		read: func(o occurrence) (record.Value, bool) { return o.get(0), true },
 		write: func(w *writer, dst []byte, m *message, v record.Value) []byte {
 			if v.IsNull() {
 				w.refuse(m.name, v, exact.WrongKind)
@@ -102,7 +102,7 @@ const (
 	listMember
 )
 
-func readValue(o opened) (record.Value, bool) {
+func readValue(o occurrence) (record.Value, bool) {
 	for member := numberMember; member <= listMember; member++ {
 		if v := o.get(member); !v.IsNull() {
 			return v, true
@@ -130,7 +130,7 @@ func writeValue(w *writer, dst []byte, m *message, v record.Value) []byte {
 	return w.tagged(dst, m.fields[member], v)
 }
 
-func readDecimalText(o opened) (record.Value, bool) {
+func readDecimalText(o occurrence) (record.Value, bool) {
 	text := o.get(0)
 	if number, err := json.Parse(o.doc.Arena, text.Bytes()); err == nil && number.Kind().IsNumber() {
 		return record.DecimalValue(strings.TrimSpace(text.Str())), true
@@ -151,7 +151,7 @@ func writeDecimalText(w *writer, dst []byte, m *message, v record.Value) []byte 
 	return w.tagged(dst, m.fields[0], v)
 }
 
-func readScaledDecimal(o opened) (record.Value, bool) {
+func readScaledDecimal(o occurrence) (record.Value, bool) {
 	unscaled := o.get(0).Bytes()
 	if len(unscaled) > exact.MaxDecimalBytes {
 		return record.Value{}, false

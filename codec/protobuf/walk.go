@@ -127,10 +127,9 @@ func (w *walker) walk(m *message, data []byte, i int, mode mode) int {
 			}
 		}
 		var r rule
-		if tag < uint64(len(m.rules)) {
+		if tag < uint64(len(m.rules)) && m.rules[tag].action != lookUp {
 			r = m.rules[tag]
-		}
-		if r.action == lookUp {
+		} else {
 			r = m.ruleFor(tag)
 		}
 		body := i
