@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"partitioner/files/format"
+	"partitioner/files/store"
 )
 
 const (
 	// blockSize is how many bytes of rows are compressed together. Snappy is quickest up to 64 KiB.
 	blockSize = 60 << 10
 	// groupOverhead is what a group costs before it holds a row: itself, its map entry and its place in line.
-	groupOverhead = 448
+	groupOverhead = 480
 	// maxRows bounds a file's list of offsets, which goes into one transaction.
 	maxRows = 8 << 20
 )
@@ -26,7 +27,7 @@ type groupKey struct {
 	directory string
 }
 
-// A group is the rows of one future file. In order, they are in scratch, in held, and in tail.
+// A group is the rows of one future file. In order, they are in the draft, in scratch, in held, and in tail.
 type group struct {
 	groupKey
 	to       *destination
@@ -36,6 +37,8 @@ type group struct {
 	line  *list.List
 	place *list.Element
 
+	draft      store.Draft
+	draftMarks []byte
 	// Each spilled chunk names the one before it, so that a group of any size costs the same memory.
 	firstSpilled, lastSpilled extent
 	held                      []chunk
@@ -59,7 +62,7 @@ type chunk struct {
 }
 
 func (g *group) memory() int64 {
-	return g.heldBytes + int64(groupOverhead+len(g.directory)+cap(g.tail.Data)+cap(g.marks.data))
+	return g.heldBytes + int64(groupOverhead+len(g.directory)+cap(g.tail.Data)+cap(g.marks.data)+cap(g.draftMarks))
 }
 
 func (g *group) tailChunk() chunk { return chunk{g.tail, g.marks.data} }
@@ -145,13 +148,15 @@ func (g *group) spillAll(disk *scratch, buffer *[]byte) error {
 
 // discard frees the rows.
 func (g *group) discard(disk *scratch) {
+	g.closeDraft()
+	g.draftMarks = nil
 	if g.firstSpilled != (extent{}) {
 		disk.release(g.firstSpilled)
 	}
 	g.firstSpilled, g.lastSpilled, g.held, g.tail, g.marks.data = extent{}, extent{}, nil, format.Block{}, nil
 }
 
-// each visits the chunks in order. A chunk is valid only during its visit.
+// each visits the chunks after the draft, in order. A chunk is valid only during its visit.
 func (g *group) each(disk *scratch, visit func(chunk) error) error {
 	var spilled []extent
 	buffer := make([]byte, spillHeaderSize)
@@ -183,14 +188,26 @@ func (g *group) each(disk *scratch, visit func(chunk) error) error {
 	return visit(g.tailChunk())
 }
 
-// write writes the file, and returns the marks of its rows.
+func (g *group) stager() store.Stager {
+	if g.draft != nil {
+		return g.draft
+	}
+	return g.to.store
+}
+
+// write writes what the stager lacks of the file, and returns the marks of all its rows.
 func (g *group) write(w io.Writer, disk *scratch) (all []byte, err error) {
-	err = g.layout.Write(w, func(visit func(format.Block) error) error {
-		all = all[:0]
+	blocks := func(visit func(format.Block) error) error {
+		all = g.draftMarks
 		return g.each(disk, func(c chunk) error {
 			all = append(all, c.marks...)
 			return visit(c.Block)
 		})
-	})
+	}
+	if g.draft != nil {
+		err = format.WriteBlocks(w, g.layout.(format.Packer), blocks)
+	} else {
+		err = g.layout.Write(w, blocks)
+	}
 	return all, err
 }

@@ -21,13 +21,24 @@ func (s *Sink) charge(g *group) {
 // cutBlock compresses a group's tail, if its format allows that, and puts it away.
 func (s *Sink) cutBlock(g *group) {
 	c := g.tailChunk()
-	if packer, ok := g.layout.(format.Packer); ok {
+	packer, packs := g.layout.(format.Packer)
+	if packs {
 		s.packed = packer.Pack(s.packed[:0], c.Block)
 		g.packedFrom += int64(len(c.Data))
 		g.packedTo += int64(len(s.packed))
 		c.Data, c.Packed = s.packed, true
 	}
-	// A block that memory has no room for goes to scratch at once, while it is still in the cache.
+	if !packs || !s.extendDraft(g, packer, c) {
+		s.keep(g, c)
+	}
+	g.clearTail()
+	if cap(s.packed)+cap(s.buffer) > 8*blockSize {
+		s.packed, s.buffer = nil, nil
+	}
+}
+
+// keep holds a chunk. If memory is short, it goes to scratch at once, while it is still in the cache.
+func (s *Sink) keep(g *group, c chunk) {
 	spilled := s.memory > s.share/2 && s.trySpill(func() error {
 		if err := g.spillHeld(&s.scratch, &s.buffer); err != nil {
 			return err
@@ -36,10 +47,6 @@ func (s *Sink) cutBlock(g *group) {
 	})
 	if !spilled {
 		g.hold(c)
-	}
-	g.clearTail()
-	if cap(s.packed)+cap(s.buffer) > 8*blockSize {
-		s.packed, s.buffer = nil, nil
 	}
 }
 
@@ -64,6 +71,9 @@ func (s *Sink) freeMemory() {
 	for _, g := range groups {
 		if s.memory <= s.share/2 {
 			return
+		}
+		if g.draft != nil && g.tail.Rows > 0 {
+			s.cutBlock(g)
 		}
 		s.trySpill(func() error { return g.spillAll(&s.scratch, &s.buffer) })
 		s.charge(g)

@@ -73,6 +73,12 @@ func startPublisher(ctx context.Context, s *Sink, source Source, owner store.Tic
 		if ctx.Err() == nil {
 			p.update(func() { p.failure = err })
 		}
+		<-ctx.Done()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, g := range p.unpublished {
+			g.closeDraft()
+		}
 	}()
 	return p
 }
@@ -220,7 +226,7 @@ func (p *publisher) stage(ctx context.Context, g *group) (*stagedFile, error) {
 	try := func() (err error) {
 		var ownFault error
 		file := p.source.fileFor(g, p.journal.nextTicket())
-		staged.file, err = g.to.store.Stage(ctx, file, func(w io.Writer) (err error) {
+		staged.file, err = g.stager().Stage(ctx, file, func(w io.Writer) (err error) {
 			watched := &watchedWriter{ctx: ctx, to: w}
 			if staged.marks.data, err = g.write(watched, p.scratch); !watched.failed {
 				ownFault = err

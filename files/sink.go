@@ -25,6 +25,7 @@ type Sink struct {
 	groups  map[groupKey]*group
 	// memory is what the open groups hold, and share what they may.
 	memory, share int64
+	drafts        int // of open groups
 	// scratchFailed is when a spill last failed.
 	scratchFailed time.Time
 
@@ -160,6 +161,9 @@ func (s *Sink) remove(g *group) {
 	g.line.Remove(g.place)
 	g.place = nil
 	s.memory -= g.charged
+	if g.draft != nil {
+		s.drafts--
+	}
 }
 
 func (s *Sink) roll(g *group) {
@@ -246,5 +250,8 @@ func (s *Sink) Committed(checkpoint Checkpoint) {
 func (s *Sink) Close() {
 	s.publisher.stop()
 	s.scratch.close()
+	for _, g := range s.groups {
+		g.closeDraft()
+	}
 	s.lake.budget.sinks.Add(-1)
 }

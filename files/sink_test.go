@@ -113,22 +113,26 @@ func fillManyDays(t *testing.T, k *kafka, days int) {
 }
 
 func TestManyDaysSpillAndStayWhole(t *testing.T) {
-	k := newKafka(t, "file", "", 3<<20)
-	if fillManyDays(t, k, 200); len(k.directory.Names()) != 200 {
-		t.Errorf("%d files", len(k.directory.Names()))
+	for _, kind := range []string{"file", "s3"} { // with drafts, and without
+		t.Run(kind, func(t *testing.T) {
+			k := newKafka(t, kind, "", 3<<20)
+			if fillManyDays(t, k, 200); len(k.directory.Names()) != 200 {
+				t.Errorf("%d files", len(k.directory.Names()))
+			}
+		})
 	}
 }
 
 func TestWithoutScratchSpaceFilesRollEarly(t *testing.T) {
 	k := newKafka(t, "file", "", 3<<20)
 	t.Setenv("TMPDIR", t.TempDir()+"/missing")
-	if fillManyDays(t, k, 10); len(k.directory.Names()) <= 10 {
+	if fillManyDays(t, k, 50); len(k.directory.Names()) <= 50 {
 		t.Errorf("%d files", len(k.directory.Names()))
 	}
 }
 
 func TestAStoreThatRefusesIsWaitedFor(t *testing.T) {
-	k := newKafka(t, "file", "roll: {size: 64KiB}", 3<<20)
+	k := newKafka(t, "file", "roll: {size: 200KiB}", 3<<20)
 	obstacle := store.Locate(k.directory.URL).Path + "/_partitioner"
 	r := k.takeOver()
 	r.publishRolled()
@@ -137,7 +141,7 @@ func TestAStoreThatRefusesIsWaitedFor(t *testing.T) {
 	}
 	var rows []row
 	for ; r.Ready(); r.commit() {
-		if rows = append(rows, row{day: "1", json: fmt.Sprintf(`"%01000d"`, len(rows))}); len(rows) > 5000 {
+		if rows = append(rows, row{day: "1", json: fmt.Sprintf(`"%01000d"`, len(rows))}); len(rows) > 20_000 {
 			t.Fatal("reading does not pause")
 		}
 		r.consume(rows[len(rows)-1])

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"partitioner/broker"
+	"partitioner/config"
 	"partitioner/files"
 	"partitioner/files/store"
 	"partitioner/record"
@@ -18,7 +19,7 @@ type filing struct {
 	lake     *files.Lake
 }
 
-func (j *filing) manifests() string { return j.pipeline.group + ".manifests" }
+func (j *filing) manifests() string { return j.pipeline.group + config.ManifestsSuffix }
 
 func (j *filing) prepare(ctx context.Context) (_ needs, err error) {
 	p := j.pipeline

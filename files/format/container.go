@@ -87,6 +87,8 @@ func appendSized(dst []byte, text string) []byte {
 	return append(binary.AppendVarint(dst, int64(len(text))), text...)
 }
 
+func (c *container) Header() []byte { return c.header }
+
 func (c *container) Pack(dst []byte, rows Block) []byte {
 	dst = binary.AppendVarint(dst, int64(rows.Rows))
 	start := len(dst)
@@ -100,7 +102,7 @@ func (c *container) Pack(dst []byte, rows Block) []byte {
 }
 
 func (c *container) Write(w io.Writer, blocks Blocks) error {
-	return writePacked(w, c.header, c, blocks)
+	return writePacked(w, c, blocks)
 }
 
 type containerLayout struct {

@@ -35,8 +35,9 @@ type Layout interface {
 	Write(w io.Writer, blocks Blocks) error
 }
 
-// A Packer is a Layout whose blocks can be given their final form one by one.
+// A Packer is a Layout whose blocks can be given their final form one by one. Its file is a header and those blocks.
 type Packer interface {
+	Header() []byte
 	Pack(dst []byte, rows Block) []byte
 }
 

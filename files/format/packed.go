@@ -4,9 +4,16 @@ import "io"
 
 const packSize = 60 << 10
 
-// writePacked writes a header and then the blocks. It packs those that are not packed yet, small ones together.
-func writePacked(w io.Writer, header []byte, packer Packer, blocks Blocks) error {
-	out := append([]byte(nil), header...)
+func writePacked(w io.Writer, packer Packer, blocks Blocks) error {
+	if _, err := w.Write(packer.Header()); err != nil {
+		return err
+	}
+	return WriteBlocks(w, packer, blocks)
+}
+
+// WriteBlocks writes blocks, and no header. It packs those that are not packed yet, small ones together.
+func WriteBlocks(w io.Writer, packer Packer, blocks Blocks) error {
+	var out []byte
 	var loose Block
 	packLoose := func() {
 		if loose.Rows > 0 {

@@ -19,10 +19,12 @@ func (l *textLayout) AppendRow(dst []byte, v record.Value) ([]byte, error) {
 	return l.appendRow(dst, v)
 }
 
+func (l *textLayout) Header() []byte { return l.header }
+
 func (l *textLayout) Pack(dst []byte, rows Block) []byte { return l.compression.append(dst, rows.Data) }
 
 func (l *textLayout) Write(w io.Writer, blocks Blocks) error {
-	return writePacked(w, l.header, l, blocks)
+	return writePacked(w, l, blocks)
 }
 
 func appendJSONLine(dst []byte, v record.Value) ([]byte, error) {

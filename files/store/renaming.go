@@ -35,17 +35,22 @@ func stagedName(file File) string {
 	return path.Join(file.Root, stagingDirectory, "."+file.Ticket.String()+".tmp")
 }
 
-func (r renaming) Stage(ctx context.Context, file File, write func(io.Writer) error) (File, error) {
-	name := stagedName(file)
-	var err error
-	for range 3 { // another task's Sweep may remove the directory while it is still empty
-		if err = r.makeDirectory(path.Dir(name)); err == nil {
-			err = r.create(ctx, name, write)
+// inDirectory makes the staging directory for create. Another task's Sweep may remove it while it is still empty.
+func inDirectory(system fileSystem, directory string, create func() error) (err error) {
+	for range 3 {
+		if err = system.makeDirectory(directory); err == nil {
+			err = create()
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}
+	return err
+}
+
+func (r renaming) Stage(ctx context.Context, file File, write func(io.Writer) error) (File, error) {
+	name := stagedName(file)
+	err := inDirectory(r, path.Dir(name), func() error { return r.create(ctx, name, write) })
 	if err != nil {
 		_ = r.remove(name) // frees a full disk; Sweep gets it otherwise
 	}

@@ -1,6 +1,6 @@
 // Package store puts whole files on a local disk, in S3 or in HDFS, in two steps.
 //
-// [Store.Stage] makes a file durable where no reader looks, and [Store.Publish]
+// [Stager.Stage] makes a file durable where no reader looks, and [Store.Publish]
 // makes it visible at once. The caller records the staged file in between, so
 // that anyone can publish it after a crash. Nothing here retries: every error
 // but [ErrLost] may pass, and the caller waits it out.
@@ -31,13 +31,35 @@ type File struct {
 	Parts  []string `json:"parts,omitempty"`
 }
 
+// A Stager makes a file durable where no reader looks.
+type Stager interface {
+	// Stage stores what write writes, and returns the file with what Publish needs filled in.
+	// A failure may leave something behind for Sweep, so each try needs a new Ticket.
+	Stage(ctx context.Context, file File, write func(io.Writer) error) (File, error)
+}
+
+// A Draft is the beginning of a file, already on its disk, so that it need not be copied there later.
+// Its Stage takes the rest.
+type Draft interface {
+	// Append adds all of data, or else none.
+	Append(data []byte) error
+	Stager
+	io.Closer
+}
+
+// BeginDraft begins a file that is to be published under root. Only local disks on Linux can.
+func BeginDraft(s Store, root string) (Draft, error) {
+	if s != Store(renaming{localDisk{}}) {
+		return nil, errors.ErrUnsupported
+	}
+	return localDisk{}.draft(root)
+}
+
 // A Store is one file system or bucket. It is safe for concurrent use.
 type Store interface {
 	// String names the store, without secrets. Equal names mean the same store.
 	fmt.Stringer
-	// Stage stores what write writes, and returns the file with what Publish needs filled in.
-	// A failure may leave something behind for Sweep, so each try needs a new Ticket.
-	Stage(ctx context.Context, file File, write func(io.Writer) error) (File, error)
+	Stager
 	// Publish makes a staged file visible. It may be repeated, also by another process.
 	Publish(ctx context.Context, file File) error
 	// Sweep discards the files staged under root whose tickets are dead. It lists no published file.
