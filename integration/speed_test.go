@@ -25,6 +25,8 @@ type shape struct {
 	partitions, targets int
 	value               func(r *rand.Rand, to int) string
 	format, steps       string
+	// tinyBatches has three or four records in each batch.
+	tinyBatches bool
 }
 
 func smallRecord(r *rand.Rand, to int) string {
@@ -47,6 +49,7 @@ func BenchmarkShapes(b *testing.B) {
 	for _, s := range []shape{
 		{name: "100B", records: 2_000_000},
 		{name: "100B-a-tenth", records: 200_000},
+		{name: "100B-tiny-batches", records: 300_000, tinyBatches: true},
 		{name: "100KB", records: 3000, value: func(r *rand.Rand, to int) string {
 			return fmt.Sprintf(`{"readings":[%s],"to":%d}`, repeated(1000, func(int) string { return smallRecord(r, 0) }), to)
 		}},
@@ -82,7 +85,11 @@ func (s shape) run(b *testing.B) {
 	if s.value == nil {
 		s.value = smallRecord
 	}
-	client, bytes := k.Client(kgo.DefaultProduceTopic(source), kgo.RecordPartitioner(kgo.ManualPartitioner())), 0
+	options := []kgo.Opt{kgo.DefaultProduceTopic(source), kgo.RecordPartitioner(kgo.ManualPartitioner())}
+	if s.tinyBatches {
+		options = append(options, kgo.ProducerBatchMaxBytes(512))
+	}
+	client, bytes := k.Client(options...), 0
 	var produced kgo.FirstErrPromise
 	for n := range s.records {
 		value := s.value(r, r.IntN(targets))

@@ -69,7 +69,7 @@ func (p *pipeline) run(ctx context.Context) error {
 
 	member, err := p.join(stop)
 	if err != nil {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || p.replaying && errors.Is(err, errNoSource) { // or there has never been a dead letter
 			return nil
 		}
 		return err

@@ -15,6 +15,8 @@ import (
 const (
 	// clockEvery is how many records pass between looks at the clock.
 	clockEvery = 32
+	// recordsPerTurn lets a run of tiny batches share one round of the worker's chores.
+	recordsPerTurn = 128
 	// An input that is refused for this long gives up its share of the fetch budget.
 	refusedTooLong = time.Second
 )
@@ -48,10 +50,12 @@ func (r *rotation) pick(now time.Time) *input {
 
 var errInputEnded = errors.New("the input has reached its end")
 
-func (w *worker) readBatch(in *input) error {
+// takeTurn consumes a batch of an input, or several if they are small.
+func (w *worker) takeTurn(in *input) error {
 	f, t := in.fetched[0], in.task
-	if f.More() {
-		err := f.Read(&w.message, func(m *record.Message) error { return w.consume(in, m) })
+	consume := func(m *record.Message) error { return w.consume(in, m) }
+	for turnEnd := in.position + recordsPerTurn; f.More() && in.position < min(turnEnd, in.end) && t.processor.wants(in); {
+		err := f.Read(&w.message, consume)
 		if errors.Is(err, errInputEnded) {
 			err, f.Position = nil, in.end
 		}

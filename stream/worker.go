@@ -100,7 +100,7 @@ func (w *worker) step() (busy bool, err error) {
 	if in == nil {
 		return busy, nil
 	}
-	return true, w.readBatch(in)
+	return true, w.takeTurn(in)
 }
 
 // advanceClock notes the end of a commit interval. Intervals are aligned

@@ -170,4 +170,3 @@ func writeFrame(conn net.Conn, frame []byte) error {
 	_, err := buffers.WriteTo(conn)
 	return err
 }
-
