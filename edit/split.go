@@ -164,13 +164,13 @@ func notList(v record.Value) error {
 func (p *splitter) walk(v record.Value, at places) error {
 	depth := len(p.levels)
 	switch {
-	case p.route.static && depth == p.fixed, at.here() && v.Kind() == record.List:
+	case p.route.static && depth == p.fixed:
 		return p.list(v)
 	case at.here() && depth > 0 && p.levels[depth-1].container.Kind() == record.List:
 		// The path picks entries, as in /lines[*][./quantity > 1].
 		return p.entry(v, p.levels[depth-1].container)
 	case at.here():
-		return notList(v)
+		return p.list(v)
 	case depth >= p.fixed && at.none():
 		return nil
 	}

@@ -132,7 +132,8 @@ func (d *splitting) withExtras(entry, list *record.Schema) *record.Schema {
 	for depth := len(d.levels) - 1; depth >= -1; depth-- {
 		for ; len(includes) > 0 && includes[0].depth > depth; includes = includes[1:] {
 			t, mayBeMissing := d.includeType(includes[0])
-			add(newField(includes[0].name, t), !(mayBeMissing && d.NullSafe) && (d.ShowNulls || !t.AllowsNull()))
+			skipped := mayBeMissing && d.NullSafe || t.AllowsNull() && !d.ShowNulls
+			add(newField(includes[0].name, t), !skipped)
 		}
 		if depth < 0 || !d.ScalarParents {
 			continue

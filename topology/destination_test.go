@@ -225,3 +225,12 @@ to: {topic: 'out.${day}', key: '${at}'}`)
 	expect(t, r.show(r.avroMessage(envelope, `{"before":{"day":19783,"at":1709251200004005},"after":null}`), describe), "out.2024-03-01 00:00:00.004005")
 	expect(t, r.show(&record.Message{Key: []byte("1")}, describe), "bad tombstone")
 }
+
+func TestDataCannotNameTheTopicsOfAJoin(t *testing.T) {
+	r := newRig(t, fromJSON+"steps: [{enrich: {name: e, request: {topic: q, fields: {id: /id}}, response: {topic: a}}}]\nto: {topic: '${kafka.key}'}")
+	for name, refused := range map[string]bool{"q": true, "a": true, "p.e.inbox": true, "p.e.changelog": true, "p.e.other": false} {
+		if refusal := r.pipeline.refusal(r.pipeline.destinations[0], name); (refusal != "") != refused {
+			t.Errorf("%s: got %q", name, refusal)
+		}
+	}
+}

@@ -52,8 +52,8 @@ func (c *compiler) expression(source config.Expr) *expression {
 		}
 		attributes, e.readsKey, e.gather = e.path.Attributes(), e.path.NeedsKey(), edit.GatherOf(e.path)
 		// A path that asks whether it has a tombstone, or falls back on the key, is written for one.
-		e.needsValue = e.path.NeedsValue() && !strings.Contains(source.Text, "isTombstone") &&
-			!(e.readsKey && strings.HasPrefix(strings.TrimSpace(source.Text), "coalesce"))
+		forTombstones := strings.Contains(source.Text, "isTombstone(") || e.readsKey && strings.HasPrefix(strings.TrimSpace(source.Text), "coalesce")
+		e.needsValue = e.path.NeedsValue() && !forTombstones
 	}
 	for _, name := range attributes {
 		ref, _ := c.attributes.resolve(name)

@@ -52,28 +52,21 @@ func escapeDirectory(dst []byte, text string) []byte {
 
 // reservedTopics are those that data may not route to.
 type reservedTopics struct {
-	source *config.Source
-	names  []string
-	// prefixes start the names of the topics that hold joins' state.
-	prefixes []string
+	source      *config.Source
+	deadLetters string
+	// names are the topics of its joins and files.
+	names []string
 }
 
 func reserve(cfg *config.Pipeline) reservedTopics {
-	r := reservedTopics{source: &cfg.From, names: []string{cfg.DeadLetters}}
+	r := reservedTopics{source: &cfg.From, deadLetters: cfg.DeadLetters, names: cfg.StateTopics(cfg.Group)}
 	for _, step := range cfg.Steps {
 		if e := step.Enrich; e != nil {
 			r.names = append(r.names, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
-			r.prefixes = append(r.prefixes, cfg.Group+"."+e.Name+".")
 		}
 	}
 	return r
 }
-
-// Reserve forbids data to route to more topics. Call it before any worker runs.
-func (p *Pipeline) Reserve(topics ...string) { p.reserved.names = append(p.reserved.names, topics...) }
-
-// internalSuffixes end the names of internal topics, of any pipeline.
-var internalSuffixes = []string{".dead-letters", ".changelog", ".inbox", ".originals", ".catalog", ".manifests"}
 
 // refusal says why nothing may be written to a topic, or is empty. Less is allowed to a name that data chose.
 func (r *reservedTopics) refusal(name string, fromData bool) string {
@@ -85,14 +78,11 @@ func (r *reservedTopics) refusal(name string, fromData bool) string {
 		return fmt.Sprintf("is longer than the %d characters that Kafka allows", maxTopicName)
 	case r.source.Reads(name):
 		return "is one that the pipeline reads"
-	case hasPrefix("__"), name == "_schemas", name == r.names[0]:
+	case hasPrefix("__"), name == "_schemas", name == r.deadLetters:
 		return "is an internal topic"
 	case !fromData:
 		return ""
-	case hasPrefix("_confluent"), slices.Contains(r.names, name), strings.HasSuffix(name, internalSuffixes[0]):
-		return "is an internal topic"
-	case slices.ContainsFunc(r.prefixes, hasPrefix) &&
-		slices.ContainsFunc(internalSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }):
+	case hasPrefix("_confluent"), slices.Contains(r.names, name), strings.HasSuffix(name, ".dead-letters"):
 		return "is an internal topic"
 	}
 	return ""

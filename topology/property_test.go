@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,6 +112,11 @@ func withoutNulls(out Output) string {
 	return string(text)
 }
 
+// sortedLines ignores the order of a split's records, since goavro writes a map's entries in any order.
+func sortedLines(text string) string {
+	return strings.Join(slices.Sorted(strings.SplitSeq(text, "\n")), "\n")
+}
+
 func (r *rig) schemaOf(out Output) string {
 	r.t.Helper()
 	definition, err := r.registry.ByID(r.t.Context(), int(binary.BigEndian.Uint32(out.Value[1:])))
@@ -154,7 +160,7 @@ func TestEditsOnAvroEqualEditsOnJSON(t *testing.T) {
 					case strings.HasPrefix(want, "bad ") && strings.HasPrefix(got, want[:9]):
 					case strings.Contains(got, "no Avro schema can be derived") && (kind == "set" || kind == "split"):
 						underivable++ // as when one place would need two kinds of list
-					case got != want:
+					case sortedLines(got) != sortedLines(want):
 						t.Fatalf("seed %d: %s\n  in: %.600s\n got: %.600s\nwant: %.600s\nschema: %.1500s", seed, steps, plain, got, want, c.Schema)
 					default:
 						compared++

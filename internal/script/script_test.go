@@ -46,7 +46,7 @@ func TestResults(t *testing.T) {
 		`{b: 1, a: attributes["kafka.topic"]}`:  `{"a":"in","b":1}`,
 		`date("2024-02-29").AddDate(0, 0, 1)`:   `"2024-03-01T00:00:00Z"`,
 	} {
-		if got := run(t, runner, text, sample); got != want && !(strings.HasPrefix(want, "error") && strings.HasPrefix(got, want)) {
+		if got := run(t, runner, text, sample); got != want && (!strings.HasPrefix(want, "error") || !strings.HasPrefix(got, want)) {
 			t.Errorf("%s\n got: %s\nwant: %s", text, got, want)
 		}
 	}
