@@ -108,7 +108,10 @@ func parseSchemaFile(named *config.SchemaRef) (*framedSchema, error) {
 		definition.Type = sr.TypeProtobuf
 	case ".json":
 		// Avro schemas are saved as .json too. No JSON Schema has the type "record".
-		root, _ := json.Parse(new(record.Arena), []byte(definition.Schema.Schema))
+		root, err := json.Parse(new(record.Arena), []byte(definition.Schema.Schema))
+		if err != nil {
+			return nil, err
+		}
 		if kind, _ := root.Child("type"); kind.Kind() != record.String || kind.Str() != "record" {
 			definition.Type = sr.TypeJSON
 		}

@@ -31,6 +31,8 @@ type Schema struct {
 	json.Decoder
 	compiled *validator.Schema
 	view     *view
+	// shape is nil if a part of the schema means something else on its own.
+	shape *shape
 }
 
 // Parse compiles a schema, as draft 7 unless it names another. references holds
@@ -49,7 +51,13 @@ func Parse(text string, references map[string]string) (*Schema, error) {
 		cause := strings.NewReplacer(rootURL, "", base, "").Replace(err.Error())
 		return nil, fmt.Errorf("not a usable JSON Schema: %s", strings.Join(strings.Fields(cause), " "))
 	}
-	return &Schema{compiled: compiled, view: newView(compiled, documents.loaded)}, nil
+	s := &Schema{compiled: compiled, view: newView(compiled, documents.loaded), shape: shapes{}.of(compiled)}
+	for _, text := range documents.loaded {
+		if strings.Contains(text, "dynamicRef") || strings.Contains(text, "recursiveRef") {
+			s.shape = nil
+		}
+	}
+	return s, nil
 }
 
 // Schema describes what is declared. Values may have more fields, and lack those that allow null.

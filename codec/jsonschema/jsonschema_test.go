@@ -165,12 +165,3 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkAppend(b *testing.B) {
-	schema := parse(b, order)
-	value, _ := json.Parse(new(record.Arena), []byte(`{"id":1,"home":{"state":"CA","zip":"94110"},"price":1.10,"tags":{"a":"b"}}`))
-	var out []byte
-	for b.Loop() {
-		out, _ = schema.Append(out[:0], value)
-	}
-}

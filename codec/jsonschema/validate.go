@@ -28,6 +28,9 @@ func (s *Schema) Append(dst []byte, v record.Value) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
+	if s.shape != nil && s.shape.accepts(v) {
+		return out, nil
+	}
 	instance, err := generic(v)
 	if err != nil {
 		return dst, err
