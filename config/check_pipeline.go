@@ -19,6 +19,9 @@ func (p *Pipeline) check(r *reader) {
 		p.DeadLetters = p.Name + ".dead-letters"
 	}
 	r.checkNotSource(p, p.PosOf("dead_letters"), p.DeadLetters, slices.Contains(p.From.Topics, p.DeadLetters))
+	if slices.ContainsFunc(append(p.StateTopics(p.Group), p.DeadLetters), func(topic string) bool { return len(topic) > maxTopicLength }) {
+		r.errorf(p.PosOf("name"), "shorten the name of the pipeline, its group or its enrich steps", "the topics that are named after the pipeline would be too long for Kafka")
+	}
 	p.checkDestinations(r)
 
 	names := map[string]bool{}
@@ -34,7 +37,7 @@ func (p *Pipeline) check(r *reader) {
 		r.checkNotSource(p, e.Request.PosOf("topic"), e.Request.Topic, p.From.Reads(e.Request.Topic))
 		r.checkNotSource(p, e.Response.PosOf("topic"), e.Response.Topic, p.From.Reads(e.Response.Topic))
 		r.checkNotSource(p, e.Response.PosOf("unmatched"), e.Response.Unmatched, p.From.Reads(e.Response.Unmatched))
-		if slices.ContainsFunc(p.To, (*Destination).isDirectory) {
+		if p.WritesFiles() {
 			r.errorf(e.Pos, "enrich into a topic, and write the directory from that topic in a second pipeline", "a pipeline that writes directories cannot enrich")
 		}
 	}
@@ -46,13 +49,11 @@ func (r *reader) checkNotSource(p *Pipeline, pos Pos, topic string, isSource boo
 	}
 }
 
-func (d *Destination) isDirectory() bool { return d.Directory != nil }
-
 func (p *Pipeline) checkDestinations(r *reader) {
 	if p.Has("to") && len(p.To) == 0 {
 		r.errorf(p.PosOf("to"), "add a topic or a directory", "there is no destination")
 	}
-	writesFiles := slices.ContainsFunc(p.To, (*Destination).isDirectory)
+	writesFiles := p.WritesFiles()
 	var catchAll *Destination
 	for _, d := range p.To {
 		if catchAll != nil {
@@ -64,7 +65,7 @@ func (p *Pipeline) checkDestinations(r *reader) {
 		if d.Topic == nil {
 			continue
 		}
-		if writesFiles && !d.isDirectory() {
+		if writesFiles && d.Directory == nil {
 			r.errorf(d.Topic.Pos, "write the topic here, and the directory from a second pipeline", "a pipeline writes topics or directories, not both")
 		}
 		if topic, constant := d.Topic.Constant(); constant {

@@ -84,6 +84,7 @@ var mistakes = []struct{ name, text string }{
 	{"missing authority", kafka("brokers: b\ntls: {ca: missing.pem}")},
 	{"no registry", "kafka: {brokers: b}\npipelines: [{name: p, from: {topic: in}, to: {topic: out}}]"},
 	{"registry without a scheme", kafka("brokers: b") + "\nregistry: {url: 'registry:8081'}"},
+	{"long name", strings.Replace(to("topic: out"), "name: p", "name: "+strings.Repeat("p", 240), 1)},
 	{"same name", to("topic: out") + "  - {name: p, from: {topic: in}, to: {topic: out}}\n"},
 	{"same group", to("topic: out") + "  - {name: q, group: p, from: {topic: in}, to: {topic: out}}\n"},
 	{"source", from("topic: a b\npattern: '('\nstart: yesterday\ndelimiter: ;;")},

@@ -6,9 +6,7 @@ package dryrun
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"partitioner/config"
 	"partitioner/registry"
@@ -77,17 +75,4 @@ func CheckOnline(ctx context.Context, file *config.File) (config.Problems, error
 	}
 	problems, err := stream.CheckOnline(ctx, file, pipelines)
 	return file.Conceal(problems).Sorted(), err
-}
-
-// Narrow leaves only the named pipeline in file. An empty name leaves them all.
-func Narrow(file *config.File, name string) error {
-	if name == "" {
-		return nil
-	}
-	index := slices.Index(file.Names(), name)
-	if index < 0 {
-		return UsageError(fmt.Sprintf("there is no pipeline %q; the file has: %s", name, strings.Join(file.Names(), ", ")))
-	}
-	file.Pipelines = file.Pipelines[index : index+1]
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"partitioner/broker"
 	"partitioner/config"
 	"partitioner/dryrun/input"
 	"partitioner/internal/outage"
@@ -61,21 +62,9 @@ func Try(ctx context.Context, file *config.File, trial Trial, out io.Writer) (er
 		}
 	}
 	if ctx = outage.Impatient(ctx); trial.Live > 0 {
-		err = r.playSample(ctx, trial.Live)
-	} else {
-		err = r.playFile(ctx, trial, buffered)
+		return r.playSample(ctx, trial.Live)
 	}
-	if err != nil {
-		return err
-	}
-	unused, err := r.pipeline.Finish()
-	if err != nil {
-		return err
-	}
-	if unused > 0 {
-		slog.Warn("--responses holds more values than there were requests", "unused", unused)
-	}
-	return sink.finish()
+	return r.playFile(ctx, trial, buffered)
 }
 
 // A rehearsal is one run of Try.
@@ -105,6 +94,18 @@ func (r *rehearsal) playSample(ctx context.Context, count int) (err error) {
 	if err := r.compile(ctx); err != nil {
 		return err
 	}
+	cluster, err := broker.Connect(r.file.Kafka)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	r.viewer.existing = func(name string) (int32, error) {
+		topic, err := cluster.Topic(ctx, name)
+		if topic == nil {
+			return 0, err
+		}
+		return topic.Partitions, nil
+	}
 	messages, err := stream.Sample(ctx, r.file, r.settings, count)
 	if err != nil {
 		return err
@@ -114,7 +115,7 @@ func (r *rehearsal) playSample(ctx context.Context, count int) (err error) {
 			return err
 		}
 	}
-	return nil
+	return r.finish()
 }
 
 // openInput opens the file in the pipeline's format or, for a registry's, in whichever stands in for it.
@@ -160,7 +161,7 @@ func (r *rehearsal) playFile(ctx context.Context, trial Trial, out *bufio.Writer
 		m.Value, line, err = reader.Next()
 		switch {
 		case errors.Is(err, io.EOF):
-			return nil
+			return r.finish()
 		case errors.Is(err, input.ErrTooLarge):
 			_ = r.viewer.SetAside(m, &topology.BadRecord{Reason: topology.TooLarge, Message: err.Error()}) // it cannot fail
 			continue
@@ -178,4 +179,16 @@ func (r *rehearsal) playFile(ctx context.Context, trial Trial, out *bufio.Writer
 			return err
 		}
 	}
+}
+
+// finish sends the batches that are not full.
+func (r *rehearsal) finish() error {
+	unused, err := r.pipeline.Finish()
+	if err != nil {
+		return err
+	}
+	if unused > 0 {
+		slog.Warn("--responses holds more values than there were requests", "unused", unused)
+	}
+	return r.viewer.sink.finish()
 }

@@ -1,6 +1,7 @@
 package dryrun
 
 import (
+	"cmp"
 	"strconv"
 
 	"partitioner/codec/json"
@@ -12,21 +13,28 @@ import (
 // A viewer gives each output and dead letter to a sink, as a line of JSON.
 type viewer struct {
 	destinations config.Destinations
-	sink         sink
-	line         []byte
+	// existing, if not nil, gives a topic's partition count, or 0 if there is no such topic.
+	existing func(topic string) (int32, error)
+	sink     sink
+
+	line       []byte
+	partitions []int32
 	// last maps each header's name to the index of its last value.
 	last map[string]int
 }
 
 // Emit shows all of one record's outputs or, as a real run would write, none.
-func (w *viewer) Emit(_ *record.Message, outputs []topology.Output) error {
+func (w *viewer) Emit(source *record.Message, outputs []topology.Output) error {
+	w.partitions = w.partitions[:0]
 	for i := range outputs {
-		if _, err := w.partitionOf(&outputs[i]); err != nil {
+		partition, err := w.partitionOf(source, &outputs[i])
+		if err != nil {
 			return err
 		}
+		w.partitions = append(w.partitions, partition)
 	}
 	for i := range outputs {
-		line, err := w.format(&outputs[i])
+		line, err := w.format(&outputs[i], w.partitions[i])
 		if err != nil {
 			return err
 		}
@@ -37,11 +45,20 @@ func (w *viewer) Emit(_ *record.Message, outputs []topology.Output) error {
 
 const unknownPartition = -1
 
-func (w *viewer) partitionOf(o *topology.Output) (int32, error) {
+func (w *viewer) partitionOf(source *record.Message, o *topology.Output) (int32, error) {
 	if o.Destination == nil || o.Topic == "" {
 		return unknownPartition, nil
 	}
-	if count := w.destinations[o.Destination.Index].Create.Partitions; count > 0 {
+	count := w.destinations[o.Destination.Index].Create.Partitions
+	if w.existing != nil {
+		actual, err := w.existing(o.Topic)
+		inherited, sourceErr := w.existing(source.Topic)
+		if err := cmp.Or(err, sourceErr); err != nil {
+			return 0, err
+		}
+		count = cmp.Or(actual, count, inherited)
+	}
+	if count > 0 {
 		return o.Place(count)
 	}
 	if partition, exact := o.ExactPartition(); exact {
@@ -50,7 +67,7 @@ func (w *viewer) partitionOf(o *topology.Output) (int32, error) {
 	return unknownPartition, nil
 }
 
-func (w *viewer) format(o *topology.Output) (line []byte, err error) {
+func (w *viewer) format(o *topology.Output, partition int32) (line []byte, err error) {
 	switch {
 	case o.Directory != "":
 		line = json.AppendString(append(w.line[:0], `{"directory":`...), o.Directory)
@@ -60,7 +77,7 @@ func (w *viewer) format(o *topology.Output) (line []byte, err error) {
 		// The URL and its headers are left out, since they often hold a secret.
 		line = append(w.line[:0], `{"topic":null,"http":true`...)
 	}
-	if partition, _ := w.partitionOf(o); partition != unknownPartition {
+	if partition != unknownPartition {
 		line = strconv.AppendInt(append(line, `,"partition":`...), int64(partition), 10)
 	}
 	line = appendTextOrNull(append(line, `,"key":`...), o.Key)

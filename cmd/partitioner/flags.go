@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,13 +36,25 @@ func completeWith(cmd *cobra.Command, flag string, choices ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// load returns the checked configuration, and prints its warnings.
-func (f *configFlags) load(cmd *cobra.Command, options ...config.Option) (*config.File, error) {
+// loadWhole returns the checked configuration, and prints its warnings.
+func (f *configFlags) loadWhole(cmd *cobra.Command, options ...config.Option) (*config.File, error) {
 	file, problems := dryrun.Check(f.path, options...)
 	if err := report(cmd, problems); err != nil {
 		return nil, err
 	}
-	return file, dryrun.Narrow(file, f.pipeline)
+	if f.pipeline != "" && !slices.Contains(file.Names(), f.pipeline) {
+		return nil, dryrun.UsageError(fmt.Sprintf("there is no pipeline %q; the file has: %s", f.pipeline, strings.Join(file.Names(), ", ")))
+	}
+	return file, nil
+}
+
+// load is loadWhole, less the pipelines that --pipeline leaves out.
+func (f *configFlags) load(cmd *cobra.Command, options ...config.Option) (*config.File, error) {
+	file, err := f.loadWhole(cmd, options...)
+	if err == nil && f.pipeline != "" {
+		file.Pipelines = slices.DeleteFunc(file.Pipelines, func(p *config.Pipeline) bool { return p.Name != f.pipeline })
+	}
+	return file, err
 }
 
 // report returns problems as an error, or prints them if they are only warnings.

@@ -90,6 +90,7 @@ func TestCommands(t *testing.T) {
 		{command: "run -c route.yaml --from 2026-03-01", status: 2, stderr: "--group G"},
 		{command: "run -c route.yaml --group g --from yesterday", status: 2, stderr: "write a time"},
 		{command: "run -c route.yaml --group g --from 2026-03-02 --until 2026-03-01", status: 2, stderr: "later"},
+		{command: "run -c two.yaml --pipeline none", status: 2, stderr: "route, other"},
 		{command: "run -c wrong.yaml", status: 2, stderr: "fromat"},
 
 		{command: "check -c route.yaml", stdout: "route.yaml: ok\n"},

@@ -39,10 +39,11 @@ Start more replicas with the same file to share the work.`,
 			case given("group"):
 				options.Backfill = &backfill
 			}
-			file, err := flags.load(cmd)
+			file, err := flags.loadWhole(cmd)
 			if err != nil {
 				return err
 			}
+			options.Only = flags.pipeline
 			return serve(cmd, stream.Run, file, options, options.UntilEnd || given("until"))
 		},
 	}
@@ -64,12 +65,12 @@ func replayCommand() *cobra.Command {
 A record that is still bad gets a new dead letter. The source topic is never written.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			file, err := flags.load(cmd)
+			file, err := flags.loadWhole(cmd)
 			if err != nil {
 				return err
 			}
 			file.Listen = "" // the address belongs to the service, which may be running on this host
-			return serve(cmd, stream.Replay, file, stream.Options{}, true)
+			return serve(cmd, stream.Replay, file, stream.Options{Only: flags.pipeline}, true)
 		},
 	}
 	flags.register(cmd)
