@@ -43,7 +43,8 @@ func countPendingJoins(statuses []PartitionStatus, committed broker.Offsets) err
 }
 
 // waitingJoins returns, by name, the mode of each enrich step for which the group has read originals that have no outcome yet.
-func (p *pipeline) waitingJoins(ctx context.Context) (map[string]string, error) {
+// Unless only is nil, it looks at just those partitions of a changelog.
+func (p *pipeline) waitingJoins(ctx context.Context, only []int32) (map[string]string, error) {
 	committed, err := p.cluster.AllCommitted(ctx, p.group)
 	if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func (p *pipeline) waitingJoins(ctx context.Context) (map[string]string, error) 
 	waiting, matching := map[string]string{}, map[string]bool{}
 	for partition, checkpoint := range checkpoints {
 		name := nameOf(partition.Topic, config.ChangelogSuffix)
-		if checkpoint.Pending > 0 {
+		if checkpoint.Pending > 0 && (only == nil || slices.Contains(only, partition.Number)) {
 			waiting[name] = checkpoint.Mode
 		}
 		if checkpoint.Mode == matchMode {
@@ -89,7 +90,7 @@ func (p *pipeline) waitingJoins(ctx context.Context) (map[string]string, error) 
 
 // refuseAbandonedJoins stops a pipeline whose config has no place for joins that are still pending.
 func (p *pipeline) refuseAbandonedJoins(ctx context.Context) error {
-	waiting, err := p.waitingJoins(ctx)
+	waiting, err := p.waitingJoins(ctx, nil)
 	if err != nil {
 		return err
 	}

@@ -167,6 +167,9 @@ func (s *station) enter(origin *Origin, forks []Fork) error {
 		}
 	}
 	key := origin.Message.Key
+	if key == nil && s.config.HTTP != nil {
+		key = []byte{} // every call is answered, so keeping these in order holds none back for long
+	}
 	if s.keys = s.keys[:0]; key != nil {
 		s.keys = append(s.keys, key)
 	}
