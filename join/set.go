@@ -93,6 +93,8 @@ type Set struct {
 	soonest int64    // no deadline is earlier
 	ready   []uint64 // those with a result and nothing to wait behind
 	sealed  int64    // the floor of the last checkpoint
+
+	recentResponses int64 // their bytes, as a decaying sum
 }
 
 // An entry has no pointers, so that the collector skips millions of them.
@@ -111,10 +113,19 @@ const never = math.MaxInt64
 // Pending returns how many originals have no outcome yet.
 func (s *Set) Pending() int { return s.pending }
 
-// Size returns about how many bytes of memory the set holds.
+// Size returns about how many bytes of memory the set holds, and will need for
+// the responses that have been asked for, since any of them may have to wait its turn.
 func (s *Set) Size() int64 {
 	const perKey = 48
-	return s.log.held + int64(len(s.entries)*int(unsafe.Sizeof(entry{}))+(len(s.order.last)+2*len(s.matches))*perKey)
+	indexes := len(s.entries)*int(unsafe.Sizeof(entry{})) + (len(s.order.last)+2*len(s.matches))*perKey
+	return s.log.held + int64(indexes) + int64(s.pending)*s.recentResponses/recentCount
+}
+
+// recentCount is about how many responses their expected size is taken from.
+const recentCount = 16
+
+func (s *Set) measure(response []byte) {
+	s.recentResponses += int64(len(response)) - s.recentResponses/recentCount
 }
 
 // NextTicket returns the ticket that the next original will get, for building its request.
@@ -141,6 +152,7 @@ func (s *Set) Skip(o Original) error {
 
 // Answer gives a response to the original that has the ticket.
 func (s *Set) Answer(t Ticket, response []byte) (Verdict, error) {
+	s.measure(response)
 	e := s.find(t.Seq)
 	if e == nil {
 		if t.Seq < s.next {
@@ -168,6 +180,7 @@ func (s *Set) Match(value, response []byte) (Verdict, error) {
 	if !ok {
 		return Surplus, nil
 	}
+	s.measure(response)
 	delete(s.matches, string(value))
 	for _, seq := range waiters {
 		e := s.find(seq)

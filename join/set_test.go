@@ -131,6 +131,19 @@ func TestStragglersDoNotHoldTheLogOrMemory(t *testing.T) {
 	}
 }
 
+func TestSizeLeavesRoomForLargeResponses(t *testing.T) {
+	var b bench
+	b.restore(t, epoch, Options{})
+	for i := range 200 {
+		if ticket := b.add(strconv.Itoa(i), "small"); i < 100 {
+			_, _ = b.Answer(ticket, make([]byte, 100_000))
+		}
+	}
+	if b.Size() < 9_000_000 {
+		t.Errorf("100 originals that await 100 kB each count as %d bytes", b.Size())
+	}
+}
+
 // What version 1 wrote must open in every later release.
 const (
 	logOfVersion1        = "014100070002016105666972737441010700020161067365636f6e64410207000201620574686972644801010379657344020401"
