@@ -10,7 +10,9 @@ import (
 
 func (p *Pipeline) check(r *reader) {
 	r.checkName(p.PosOf("name"), p.Name)
-	r.checkName(p.PosOf("group"), p.Group)
+	if len(p.StateTopics(p.Group)) > 0 {
+		r.checkName(p.PosOf("group"), p.Group) // it becomes part of their names
+	}
 	r.checkName(p.PosOf("dead_letters"), p.DeadLetters)
 	if p.Group == "" {
 		p.Group = p.Name

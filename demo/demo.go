@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"partitioner/config"
+	"partitioner/ops"
 	"partitioner/stream"
 )
 
@@ -23,6 +25,7 @@ import (
 var pipelines string
 
 const (
+	node           = "demo"
 	ordersTopic    = "orders"
 	requestsTopic  = "risk.requests"
 	responsesTopic = "risk.responses"
@@ -61,7 +64,7 @@ func Run(ctx context.Context, out io.Writer, keep bool) error {
 	defer stopAnswering()
 
 	fmt.Fprintf(out, "An embedded broker holds %d Avro orders, and a service answers on %s. Running:\n\n%s\n", orderCount, responsesTopic, pipelines)
-	if err := stream.Run(ctx, file, stream.Options{Node: "demo", UntilEnd: true, Log: slog.New(slog.DiscardHandler)}); err != nil {
+	if err := stream.Run(ctx, file, stream.Options{Node: node, UntilEnd: true, Log: slog.New(slog.DiscardHandler)}); err != nil {
 		return err
 	}
 	if ctx.Err() != nil {
@@ -87,7 +90,11 @@ func stayUp(ctx context.Context, out io.Writer, file *config.File, text string) 
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Still running, until Ctrl-C.\n\n  brokers   %s\n  registry  %s\n  config    %s\n\n", file.Kafka.Brokers[0], file.Registry.URLs[0], path)
+	monitor := new(stream.Monitor)
+	page := httptest.NewServer(ops.Handler(ops.Replica{Node: node, Reports: monitor.Reports}))
+	defer page.Close()
+	fmt.Fprintf(out, "Still running, until Ctrl-C.\n\n  brokers   %s\n  registry  %s\n  status    %s\n  config    %s\n\n",
+		file.Kafka.Brokers[0], file.Registry.URLs[0], page.URL, path)
 	fmt.Fprintf(out, "  partitioner status -c %[1]s\n  partitioner try -c %[1]s --pipeline %s --live 3\n\n", path, file.Pipelines[0].Name)
-	return stream.Run(ctx, file, stream.Options{Node: "demo"})
+	return stream.Run(ctx, file, stream.Options{Node: node, Monitor: monitor})
 }

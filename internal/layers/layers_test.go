@@ -12,7 +12,7 @@ import (
 
 // A package may import its own tree, and the trees on later lines.
 var layers = [][]string{
-	{"integration", "docs", "examples"},
+	{"integration", "bench", "docs", "examples"},
 	{"cmd"},
 	{"demo"},
 	{"ops", "console", "dryrun"},
