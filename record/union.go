@@ -4,7 +4,12 @@ import "slices"
 
 // UnionOf returns a type that holds the values of all the types, and is nil if any is.
 // It keeps their nodes where it can, so that an encoder can still copy bytes.
-func UnionOf(types ...*Schema) *Schema {
+func UnionOf(types ...*Schema) *Schema { return unionAt(0, types...) }
+
+// Lists and maps may hold themselves, so merging gives up on their entries at this depth.
+const maxMergeDepth = 12
+
+func unionAt(depth int, types ...*Schema) *Schema {
 	if len(types) == 1 {
 		return types[0]
 	}
@@ -12,11 +17,11 @@ func UnionOf(types ...*Schema) *Schema {
 	seen := make(map[*Schema]bool)
 	for _, t := range types {
 		for _, choice := range t.Choices() {
-			if choice == nil {
+			if choice == nil || depth > maxMergeDepth {
 				return nil
 			}
 			if !seen[choice] {
-				seen[choice], branches = true, addBranch(branches, choice)
+				seen[choice], branches = true, addBranch(depth, branches, choice)
 			}
 		}
 	}
@@ -36,14 +41,14 @@ func UnionOf(types ...*Schema) *Schema {
 }
 
 // addBranch keeps null first, and widens a branch where Avro allows a union only one of its kind.
-func addBranch(branches []*Schema, b *Schema) []*Schema {
+func addBranch(depth int, branches []*Schema, b *Schema) []*Schema {
 	i := -1
 	if b.Kind != Record && b.Name == "" {
 		i = slices.IndexFunc(branches, func(a *Schema) bool { return a.Kind == b.Kind && a.Name == "" })
 	}
 	switch {
 	case i >= 0:
-		branches[i] = widen(branches[i], b)
+		branches[i] = widen(depth, branches[i], b)
 		return branches
 	case b.Kind == Null:
 		return slices.Insert(branches, 0, b)
@@ -52,10 +57,10 @@ func addBranch(branches []*Schema, b *Schema) []*Schema {
 	}
 }
 
-func widen(a, b *Schema) *Schema {
+func widen(depth int, a, b *Schema) *Schema {
 	switch a.Kind {
 	case List, Map:
-		if elem := UnionOf(a.Elem, b.Elem); elem != a.Elem {
+		if elem := unionAt(depth+1, a.Elem, b.Elem); elem != a.Elem {
 			return &Schema{Kind: a.Kind, Elem: elem}
 		}
 	case Decimal:

@@ -90,7 +90,9 @@ func (c *comparison) check(k *checker) shape {
 }
 
 func (s *Scope) equal(a, b record.Value) bool {
-	s.work++
+	if s.spend(1) != nil { // the caller's next look at the limit reports it
+		return false
+	}
 	if b.Kind() == record.String {
 		a, b = b, a
 	}

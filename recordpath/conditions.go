@@ -77,7 +77,7 @@ func (n *negation) eval(s *Scope) error {
 }
 
 // newFilter returns the filter that tests the text of each value. Null on either side is false.
-func newFilter(c *call, test func(text, other string) (bool, error)) node {
+func newFilter(c *call, test func(s *Scope, text, other string) (bool, error)) node {
 	return filter{&each{call: c, onNull: always(record.BoolValue(false)), result: is(record.Bool),
 		apply: func(s *Scope, v, other, _ record.Value) (record.Value, error) {
 			if other.IsNull() {
@@ -87,14 +87,14 @@ func newFilter(c *call, test func(text, other string) (bool, error)) node {
 			if err != nil {
 				return record.Value{}, err
 			}
-			found, err := test(text, otherText)
+			found, err := test(s, text, otherText)
 			return record.BoolValue(found), err
 		}}}
 }
 
 func textFilter(test func(text, other string) bool) builder {
 	return func(c *call) (node, error) {
-		return newFilter(c, func(text, other string) (bool, error) { return test(text, other), nil }), nil
+		return newFilter(c, func(_ *Scope, text, other string) (bool, error) { return test(text, other), nil }), nil
 	}
 }
 

@@ -195,40 +195,41 @@ func TestQuirksHaveOurAnswers(t *testing.T) {
 	}
 }
 
-// An edit relies on Locate, and a derived schema on Check: both must agree with Select on every case.
 func TestLocateAndCheckAgreeWithSelect(t *testing.T) {
 	samples := loadSamples()
-	var scope recordpath.Scope
 	for _, c := range loadCases() {
-		p, err := recordpath.Compile(c.Path)
-		if err != nil {
-			continue
+		if p, err := recordpath.Compile(c.Path); err == nil {
+			agreeWithSelect(t, p, samples[c.Record])
 		}
-		s := samples[c.Record]
-		values, err := p.Select(nil, &scope, s.value)
-		if err != nil {
-			continue
+	}
+}
+
+// An edit relies on Locate, and a derived schema on Check.
+func agreeWithSelect(t *testing.T, p *recordpath.Path, s sample) {
+	var scope recordpath.Scope
+	typ, _ := p.Check(s.schema, nil)
+	values, err := p.Select(nil, &scope, s.value)
+	if err != nil {
+		return
+	}
+	if len(values) == 0 && !typ.Optional || len(values) > 1 && !typ.Many {
+		t.Errorf("%s selects %d values, but its type is %+v", p, len(values), typ)
+	}
+	for _, v := range values {
+		if !fits(v, typ.Schema) {
+			t.Errorf("%s selects a %s, which its type %+v does not allow", p, v.Kind(), typ.Schema)
 		}
-		typ, _ := p.Check(s.schema, nil)
-		if len(values) == 0 && !typ.Optional || len(values) > 1 && !typ.Many {
-			t.Errorf("%s selects %d values, but its type is %+v", c.Path, len(values), typ)
-		}
-		for _, v := range values {
-			if !fits(v, typ.Schema) {
-				t.Errorf("%s selects a %s, which its type %+v does not allow", c.Path, v.Kind(), typ.Schema)
-			}
-		}
-		if _, isPath := p.Steps(); !isPath {
-			continue
-		}
-		locations := must(p.Locate(nil, &scope, s.value))
-		if len(locations) != len(values) {
-			t.Fatalf("%s has %d locations for %d values", c.Path, len(locations), len(values))
-		}
-		for i, l := range locations {
-			if v, exists := valueAt(s.value, l.Keys); exists != l.Exists || !reflect.DeepEqual(canonical(v), canonical(values[i])) {
-				t.Errorf("%s: value %d is not at %v", c.Path, i, l.Keys)
-			}
+	}
+	if _, isPath := p.Steps(); !isPath {
+		return
+	}
+	locations, err := p.Locate(nil, &scope, s.value)
+	if len(locations) != len(values) {
+		t.Fatalf("%s has %d locations for %d values: %v", p, len(locations), len(values), err)
+	}
+	for i, l := range locations {
+		if v, exists := valueAt(s.value, l.Keys); exists != l.Exists || !reflect.DeepEqual(canonical(v), canonical(values[i])) {
+			t.Errorf("%s: value %d is not at %v", p, i, l.Keys)
 		}
 	}
 }

@@ -35,6 +35,9 @@ func newDateArguments(c *call) (dateArguments, error) {
 }
 
 func (d dateArguments) of(pattern, zone record.Value) (*javatime.Pattern, *time.Location, error) {
+	if d.pattern.isFixed && d.zone.isFixed {
+		return d.pattern.fixed, d.zone.fixed, nil
+	}
 	p, err := d.pattern.of(pattern)
 	if err != nil {
 		return nil, nil, err

@@ -19,7 +19,20 @@ type Location struct {
 	// Exists is false where a named field is absent, and Value is null for that reason.
 	Exists bool
 
-	trail []place // from the root down to the value
+	trail  []place // from the root down to the value
+	origin origin
+}
+
+// An origin identifies one call of Locate.
+type origin struct {
+	scope *Scope
+	epoch uint64
+}
+
+// A series is one path, evaluated at the locations of one origin.
+type series struct {
+	path   *Path
+	origin origin
 }
 
 // Locate appends the location of each value that Select would give. It fails on a
@@ -37,6 +50,7 @@ func (p *Path) Locate(dst []Location, s *Scope, root record.Value) ([]Location, 
 		dst = slices.Grow(dst, 1)[:len(dst)+1]
 		l := &dst[len(dst)-1]
 		l.Keys, l.trail, l.Value, l.Exists = l.Keys[:0], l.trail[:0], it.value, s.placeOf(it).exists
+		l.origin = origin{s, s.epoch}
 		for at := it.place; at != 0; at = s.places[at-1].parent {
 			l.trail = append(l.trail, s.places[at-1])
 		}
@@ -55,8 +69,14 @@ func (p *Path) Locate(dst []Location, s *Scope, root record.Value) ([]Location, 
 func (p *Path) IsRelative() bool { return p.relative }
 
 // SelectAt is Select on the record that a location from Locate is in, with relative paths starting there.
+// Successive calls for the locations of one Locate share one set of limits, and what p computes from the root.
 func (p *Path) SelectAt(dst []record.Value, s *Scope, at Location) ([]record.Value, error) {
-	s.begin(p, at.trail[0].value, true)
+	if series := (series{p, at.origin}); s.series == series {
+		s.stack, s.places, s.current = s.stack[:0], s.places[:max(s.keptPlaces, int(s.root.place))], s.root
+	} else {
+		s.begin(p, at.trail[0].value, true)
+		s.series = series
+	}
 	for _, below := range at.trail[1:] {
 		below.parent = s.current.place
 		s.current = s.track(below)

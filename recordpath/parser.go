@@ -27,7 +27,8 @@ type parser struct {
 	relatives   int  // how many paths so far start from the current predicate's value
 }
 
-func parse(path *Path) (node, error) {
+// parse fills in path. With manyPlaces, it treats the whole expression like a predicate, for SelectAt.
+func parse(path *Path, manyPlaces bool) (node, error) {
 	if len(path.source) > maxLength {
 		return nil, path.errorAt(0, "the expression is longer than %d bytes", maxLength)
 	}
@@ -38,7 +39,7 @@ func parse(path *Path) (node, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{Path: path, tokens: tokens}
+	p := &parser{Path: path, tokens: tokens, inPredicate: manyPlaces}
 	root, err := p.expression()
 	if err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ type Path struct {
 	source     string
 	root       node
 	chain      []string // the names, if the expression is only /a/b/c
+	direct     *direct
 	memos      int
 	tracks     bool // it asks where values are, through .. or fieldName
 	relative   bool
@@ -31,14 +32,16 @@ type Path struct {
 // Compile parses an expression. Its error is an [*Error].
 func Compile(expr string) (*Path, error) {
 	p := &Path{source: expr}
-	root, err := parse(p)
+	root, err := parse(p, false)
+	if err == nil && p.relative {
+		*p = Path{source: expr}
+		root, err = parse(p, true)
+	}
 	if err != nil {
 		return nil, err
 	}
 	p.root = root
-	if w, ok := root.(*walk); ok && len(w.chain) == len(w.steps) {
-		p.chain = w.chain
-	}
+	p.chain, p.direct = chainOf(root), newDirect(root)
 	return p, nil
 }
 
@@ -50,6 +53,16 @@ func (p *Path) String() string { return p.source }
 func (p *Path) Select(dst []record.Value, s *Scope, root record.Value) ([]record.Value, error) {
 	if p.chain != nil {
 		return append(dst, follow(root, p.chain)), nil
+	}
+	if d := p.direct; d != nil {
+		if v := follow(root, d.chain); !v.IsNull() {
+			s.work, s.made, s.matches, s.series.path = 0, 0, 0, nil
+			v, err := d.apply(s, v, d.rest[0], d.rest[1])
+			if err != nil {
+				return dst, d.failed(err)
+			}
+			return append(dst, v), nil
+		}
 	}
 	return s.results(dst, s.run(p, root, p.tracks))
 }

@@ -1,6 +1,8 @@
 package recordpath
 
 import (
+	"time"
+
 	"partitioner/internal/javaregex"
 	"partitioner/record"
 )
@@ -11,7 +13,8 @@ func regexFilter(test func(*javaregex.Regexp, string) (bool, error)) builder {
 		if regex.err != nil {
 			return nil, regex.err
 		}
-		return newFilter(c, func(text, pattern string) (bool, error) {
+		return newFilter(c, func(s *Scope, text, pattern string) (bool, error) {
+			defer s.chargeSince(s.startMatch())
 			re, err := regex.of(record.StringValue(pattern))
 			if err != nil {
 				return false, err
@@ -32,6 +35,7 @@ func buildReplaceRegex(c *call) (node, error) {
 		}
 	}
 	return replacing(c, func(s *Scope, text string, pattern record.Value, with string) (record.Value, error) {
+		defer s.chargeSince(s.startMatch())
 		re, err := regex.of(pattern)
 		if err != nil {
 			return record.Value{}, err
@@ -42,4 +46,25 @@ func buildReplaceRegex(c *call) (node, error) {
 		}
 		return s.keep(b)
 	}), nil
+}
+
+// Each match has a limit of its own. Past the first few of an evaluation their time
+// also counts as work, so that a long list cannot have that limit over and over.
+const (
+	untimedMatches = 4
+	timePerWork    = 100 * time.Nanosecond
+	maxCharge      = time.Second // more may be a paused process
+)
+
+func (s *Scope) startMatch() (began time.Time) {
+	if s.matches++; s.matches > untimedMatches {
+		began = time.Now()
+	}
+	return began
+}
+
+func (s *Scope) chargeSince(began time.Time) {
+	if !began.IsZero() {
+		s.work += int(min(time.Since(began), maxCharge) / timePerWork)
+	}
 }

@@ -10,7 +10,7 @@ import (
 // An Env supplies what an expression can read besides the record. It is asked
 // only when needed, and must not evaluate paths in the Scope that is asking.
 type Env interface {
-	// Attribute returns the named attribute, or null.
+	// Attribute returns the named attribute as a String, or null.
 	Attribute(name string) (record.Value, error)
 	// Key returns the message's decoded key, or null.
 	Key() (record.Value, error)
@@ -35,11 +35,13 @@ type Scope struct {
 	places     []place
 	keptPlaces int // those below are named by a memo
 
+	series     series
 	memos      []memo
 	memoItems  []item
 	epoch      uint64 // names the present root
 	lastEpoch  uint64
 	work, made int
+	matches    int
 }
 
 // An item is a selected value. Its place counts from 1 in Scope.places, and is 0 when not tracked.
@@ -59,7 +61,7 @@ type node interface {
 // Limits on one evaluation.
 const (
 	maxSelected = 1 << 21
-	maxWork     = 1 << 26 // values visited
+	maxWork     = 1 << 25 // values visited
 	maxMade     = 4 * record.MaxSize
 	maxKept     = 1 << 16 // items of scratch that outlive an evaluation
 )
@@ -71,7 +73,7 @@ func (e limitError) Error() string { return string(e) }
 
 var (
 	errTooMany  error = limitError(fmt.Sprintf("the path selects more than %d values", maxSelected))
-	errTooSlow  error = limitError(fmt.Sprintf("the path visits more than %d values", maxWork))
+	errTooSlow  error = limitError("the path takes too much work on this record")
 	errTooLarge error = limitError(fmt.Sprintf("the result is larger than %d MiB", record.MaxSize>>20))
 )
 
@@ -86,6 +88,7 @@ func (s *Scope) begin(p *Path, root record.Value, tracking bool) {
 	}
 	s.stack, s.places, s.memoItems = s.stack[:0], s.places[:0], s.memoItems[:0]
 	s.tracking, s.keptPlaces, s.work, s.made = tracking, 0, 0, 0
+	s.matches, s.series.path = 0, nil
 	if len(s.memos) < p.memos {
 		s.memos = make([]memo, p.memos)
 	}

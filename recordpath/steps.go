@@ -66,6 +66,14 @@ func (w *walk) findChain() {
 	}
 }
 
+// chainOf returns the names of a node that is only /a/b/c, or nil.
+func chainOf(n node) []string {
+	if w, ok := n.(*walk); ok && len(w.chain) == len(w.steps) {
+		return w.chain
+	}
+	return nil
+}
+
 func follow(v record.Value, names []string) record.Value {
 	for _, name := range names {
 		var ok bool

@@ -17,8 +17,8 @@ import (
 const (
 	maxRows   = 100_000
 	maxOutput = 4 * record.MaxSize
-	// maxChecks counts SQLite's looks at the limit: one for each thousand of its instructions, and one a row.
-	maxChecks = 50_000 + maxRows
+	// maxChecks counts SQLite's looks at the limit: one for each thousand of its instructions.
+	maxChecks = 20_000
 	// maxTime is for the few queries whose single instructions are slow.
 	maxTime = 10 * time.Second
 )
@@ -76,6 +76,7 @@ func (r *Runner) Run(ctx context.Context, dst []Row, arena *record.Arena, origin
 func (e *engine) rows(dst []Row, p *plan) ([]Row, error) {
 	size := 0
 	for limit := len(dst) + maxRows; p.stmt.Step(); {
+		e.budget.checks-- // each step looks once more
 		rows := [sides]int{-1, -1}
 		for s, column := range p.rowOf {
 			if column >= 0 && p.stmt.ColumnType(column) == sqlite3.INTEGER {
@@ -125,7 +126,7 @@ type budget struct {
 }
 
 func (b *budget) Err() error {
-	if b.checks++; b.checks > 4 {
+	if b.checks++; b.checks > 1 { // a small query never reads the clock
 		now := time.Now()
 		if !b.last.IsZero() {
 			b.spent += min(now.Sub(b.last), maxTime/4) // a longer gap may be a paused process
