@@ -54,7 +54,8 @@ const (
 )
 
 func illegalInTopic(c rune) bool {
-	return !('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '.' || c == '_' || c == '-')
+	legal := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '.' || c == '_' || c == '-'
+	return !legal
 }
 
 // checkName holds a topic's name, or a name that becomes part of one, to Kafka's rules. It passes a missing name.

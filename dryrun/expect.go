@@ -76,7 +76,8 @@ func difference(want, got record.Value) (path string, differs bool) {
 	index := 0
 	for name, wanted := range want.Children() {
 		var actual record.Value
-		present, step := false, "/"+name
+		var present bool
+		step := "/" + name
 		if want.Kind() == record.Record {
 			actual, present = got.Child(name)
 		} else {

@@ -65,6 +65,6 @@ func FuzzCheck(f *testing.F) {
 		if strings.Contains(text, "file") || strings.Contains(text, "schema:") {
 			t.Skip()
 		}
-		checkAndTry(t, path, text)
+		_ = checkAndTry(t, path, text) // only a panic or a hang fails
 	})
 }
