@@ -152,7 +152,7 @@ func (sh *shape) accepts(v record.Value) bool {
 	for name, child, at := v.Next(0); at != 0; name, child, at = v.Next(at) {
 		next := property{shape: sh.items}
 		if kind != record.List {
-			listed := false
+			var listed bool
 			if next, listed = sh.properties[name]; !listed {
 				if next.shape = sh.others; sh.closed {
 					return false
