@@ -32,7 +32,10 @@ type engine struct {
 	tables   [sides]table
 	literals []cell
 	long     []*cell
-	meanings map[float64]record.Value
+	meanings map[float64]record.Value // the long number that each of these doubles stands for
+	// For long numbers that the query computes: the double of each, and the last one given out near a double.
+	standIns    map[string]float64
+	lastStandIn map[float64]float64
 
 	layout   []byte
 	scope    recordpath.Scope
@@ -84,6 +87,7 @@ func (e *engine) guarded(work func() error) (err error) {
 // load reads the tables, and returns the plan for their layout, ready to step.
 func (e *engine) load(arena *record.Arena, tables [sides]Table) (*plan, error) {
 	e.run++
+	e.standIns, e.lastStandIn = nil, nil
 	e.arena, e.scope.Arena, e.long, e.meanings, e.layout = arena, arena, e.long[:0], nil, e.layout[:0]
 	for s := range tables {
 		if err := e.loadTable(&e.tables[s], tables[s]); err != nil {

@@ -12,10 +12,10 @@ import (
 type expr struct {
 	sources []source      // columns whose value it may be, unchanged
 	kinds   []record.Kind // what it may compute
-	// operands are those of arithmetic, which is whole only if they all are.
-	operands []expr
-	isJSON   bool // it may compute JSON text, which stands for a list or a record
-	unknown  bool
+	sums    []sum
+	literal *record.Schema // the exact type of a constant with a fraction
+	isJSON  bool           // it may compute JSON text, which stands for a list or a record
+	unknown bool
 }
 
 // A source is a column as the query names it.
@@ -26,23 +26,46 @@ type source struct {
 
 func computes(kind record.Kind) expr { return expr{kinds: []record.Kind{kind}} }
 
+func (e expr) or(other expr) expr {
+	return expr{
+		sources: slices.Concat(e.sources, other.sources), kinds: slices.Concat(e.kinds, other.kinds),
+		sums: slices.Concat(e.sums, other.sums), isJSON: e.isJSON || other.isJSON, unknown: e.unknown || other.unknown,
+	}
+}
+
 func anyOf(alternatives ...[]token) (e expr) {
 	for _, tokens := range alternatives {
-		other := classify(tokens)
-		e.sources, e.kinds = append(e.sources, other.sources...), append(e.kinds, other.kinds...)
-		e.operands = append(e.operands, other.operands...)
-		e.isJSON, e.unknown = e.isJSON || other.isJSON, e.unknown || other.unknown
+		e = e.or(classify(tokens))
 	}
 	return e
 }
 
-func arithmetic(operands [][]token) (e expr) {
+// A sum is arithmetic: operators and their operands, or a function such as SUM or ABS.
+type sum struct {
+	tokens              []token // the query's own, if they can be made exact
+	operands            []expr
+	multiplies, divides bool
+}
+
+func arithmetic(tokens []token, operands [][]token) expr {
+	s := sum{tokens: tokens, multiplies: len(split(tokens, "*")) > 1, divides: len(split(tokens, "/", "%")) > 1}
 	for _, tokens := range operands {
 		if len(tokens) > 0 { // a sign has nothing on its left
-			e.operands = append(e.operands, classify(tokens))
+			s.operands = append(s.operands, classify(tokens))
 		}
 	}
-	return e
+	return expr{sums: []sum{s}}
+}
+
+func (e expr) makeExact() {
+	for _, s := range e.sums {
+		for _, operand := range s.operands {
+			operand.makeExact()
+		}
+		if s.tokens != nil {
+			makeExact(s.tokens)
+		}
+	}
 }
 
 // classify looks at the operators from the loosest to the tightest.
@@ -58,7 +81,7 @@ func classify(tokens []token) expr {
 	case has("&", "|", "<<", ">>", "~"):
 		return computes(record.Int)
 	case has("+", "-", "*", "/", "%"):
-		return arithmetic(split(tokens, "+", "-", "*", "/", "%"))
+		return arithmetic(tokens, split(tokens, "+", "-", "*", "/", "%"))
 	case has("||"):
 		return computes(record.String)
 	case has("->", "->>"):
@@ -67,6 +90,8 @@ func classify(tokens []token) expr {
 		return classify(inside(tokens))
 	case first.isWord("case"):
 		return anyOf(branches(tokens[1:])...)
+	case first.isWord("sum") && at(tokens, 1).is("(") && len(inside(tokens[1:]))+3 == len(tokens) && !at(tokens, 2).isWord("distinct"):
+		return arithmetic(tokens, [][]token{inside(tokens[1:])})
 	case first.isName() && at(tokens, 1).is("("):
 		return classifyCall(fold(first.name), inside(tokens[1:]))
 	default:
@@ -102,13 +127,19 @@ func classifyAtom(t token) expr {
 		if _, err := strconv.ParseInt(t.text, 0, 64); err == nil {
 			return computes(record.Int)
 		}
-		return expr{kinds: []record.Kind{record.Double}, unknown: t.text[0] == '?'}
+		e := expr{kinds: []record.Kind{record.Double}, unknown: t.text[0] == '?'}
+		if _, fraction, _ := strings.Cut(t.text, "."); !strings.ContainsAny(t.text, "eE") {
+			e.literal = &record.Schema{Kind: record.Decimal, Precision: len(t.text), Scale: len(fraction)}
+		}
+		return e
 	case t.isName():
 		return expr{sources: []source{{eitherSide, t.name}}}
 	case t.kind == columnToken && t.side != otherSource:
 		return expr{sources: []source{{t.side, t.name}}}
+	case t.kind == columnToken && !strings.HasPrefix(t.text, "("):
+		return expr{sources: []source{{eitherSide, t.name}}, unknown: true}
 	default:
-		return expr{unknown: true, isJSON: strings.HasPrefix(t.text, "(")}
+		return expr{unknown: true, isJSON: t.kind == columnToken}
 	}
 }
 
@@ -118,8 +149,7 @@ var functionsByKind = map[record.Kind]string{
 		"sin cos tan asin acos atan atan2 degrees radians",
 	record.String: "upper lower trim ltrim rtrim substr substring replace concat concat_ws group_concat string_agg printf format " +
 		"hex char quote typeof date time datetime strftime json_type",
-	record.Bool:    "json_valid like glob",
-	record.Decimal: "decimal_add decimal_sub decimal_mul decimal_sum",
+	record.Bool: "json_valid like glob",
 }
 
 func classifyCall(name string, inner []token) expr {
@@ -137,7 +167,7 @@ func classifyCall(name string, inner []token) expr {
 	case "iif", "if":
 		return anyOf(args[1:]...)
 	case "sum", "abs", "ceil", "ceiling", "floor", "trunc":
-		return arithmetic(args)
+		return arithmetic(nil, args)
 	case "cast":
 		as := findWord(inner, "as")
 		return classifyCast(inner[:as], fold(at(inner, as+1).text))
@@ -168,6 +198,6 @@ func classifyCast(value []token, to string) expr {
 		return computes(record.Bool)
 	default: // DECIMAL and NUMERIC leave a number as it is
 		e := classify(value)
-		return expr{sources: e.sources, kinds: []record.Kind{record.Double}}
+		return expr{sources: e.sources, sums: e.sums, kinds: []record.Kind{record.Double}}
 	}
 }

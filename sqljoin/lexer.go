@@ -29,6 +29,8 @@ type token struct {
 	text string // as SQLite is to read it
 	name string // without quotes
 	side side   // tableToken, columnToken
+
+	before, after string // more text, around it
 }
 
 func (t token) is(symbols ...string) bool {

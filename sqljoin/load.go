@@ -162,6 +162,8 @@ func (e *engine) fill(c *column, r *reach, from *column, rows int) (err error) {
 			return fmt.Errorf("in the path %s, %w", r.path, err)
 		}
 		switch {
+		case len(e.selected) == 1 && r.asText && (e.selected[0].Kind().IsNumber() || e.selected[0].Kind() == record.Bool):
+			e.set(c, row, record.StringValue(e.arena.KeepString(e.selected[0].AppendText(e.arena.Buffer()))))
 		case len(e.selected) == 1:
 			e.set(c, row, e.selected[0])
 		case len(e.selected) > 1:

@@ -145,7 +145,7 @@ func (e *engine) prepareAs(p *plan) (err error) {
 		if t.kind == tableToken {
 			sql.WriteString(quote(names[t.side]))
 		}
-		sql.WriteString(t.text + " ")
+		sql.WriteString(t.before + t.text + t.after + " ")
 	}
 	if p.stmt, _, err = e.conn.Prepare(sql.String()); err == nil && !p.stmt.ReadOnly() {
 		return errors.New("the query must only read")

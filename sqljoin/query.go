@@ -43,8 +43,9 @@ type Query struct {
 	reaches   map[string]*reach
 	literals  []record.Value // numbers too long for a double, which are bound as parameters
 	items     []item
-	compound  bool // UNION and its like
-	allFields bool // * or NATURAL
+	inner     map[string]expr // what subqueries select, by folded name
+	compound  bool            // UNION and its like
+	allFields bool            // * or NATURAL
 }
 
 // A reach is a value inside a column, which SQLite sees as a hidden column of its own.
@@ -53,6 +54,7 @@ type reach struct {
 	path   *recordpath.Path
 	label  string // the name of the result column, if it has no AS
 	inJSON bool   // text in the column is JSON to be opened
+	asText bool   // the query turns it into text, which SQLite would do from its double or its 1
 }
 
 const maxQueryLength = 64 << 10

@@ -90,8 +90,14 @@ func TestQueries(t *testing.T) {
 			`[{"id":100000000000000000000002,"n":2}]`, `1{"id":100000000000000000000002,"n":2} 0{"id":100000000000000000000001,"n":null} 2{"id":1e23,"n":null}`},
 		{"long literal", "SELECT big = 123456789012345678901234 a, big = 123456789012345678901235 b, id = 9007199254740992 c FROM original", numbers, `[]`,
 			`0{"a":true,"b":false,"c":false}`},
-		{"exact arithmetic", "SELECT decimal_add(big, 1) a, decimal_mul(19.99, 3) b, decimal_sub(fine, '0.1') c, decimal_sum(p) d FROM original", numbers, `[]`,
-			`0{"a":123456789012345678901235,"b":59.97,"c":0.0234567890123456789012,"d":1.1}`},
+		{"exact arithmetic", "SELECT big + 1 a, 19.99 * 3 b, -fine + 0.1 c, sum(p * 3) d, id * id e, 1 + 2 * (3 - -1) / 3 - 7 % 4 f, 1 + 7 / 2 * 2.0 g, p / 0 h FROM original",
+			numbers, `[]`, `0{"a":123456789012345678901235,"b":59.97,"c":-0.0234567890123456789012,"d":3.3,"e":81129638414606699710187514626049,"f":0,"g":7,"h":null}`},
+		{"exact sums", "SELECT sum(v) - 0.3 AS zero, sum(v) * 1e30 + 1 AS long FROM original", `[{"v":0.1},{"v":null},{"v":"0.2"}]`, `[]`,
+			`-1{"zero":0,"long":300000000000000000000000000001.0}`},
+		{"exact text", "SELECT CAST(o.big AS VARCHAR) a, o.p || '/' || o.ok b FROM original o", numbers, `[]`, `0{"a":"123456789012345678901234","b":"1.10/true"}`},
+		{"booleans from a subquery", "SELECT x.*, x.high AS again FROM (SELECT p > 1 AS high, coalesce(absent, ok) ok2 FROM original) x", numbers, `[]`,
+			`-1{"high":true,"ok2":true,"again":true}`},
+		{"booleans through a union", "SELECT ok FROM original UNION SELECT b FROM enrichment", numbers, `[{"b":false}]`, `-1{"ok":false} -1{"ok":true}`},
 		{"computed", "SELECT id + 1, upper('é') u, p * 2 AS d, ok AND NOT no AS b, 'A' LIKE 'a' l FROM original WHERE ok = true", numbers, `[]`,
 			`0{"EXPR$0":9007199254740994,"u":"É","d":2.2,"b":true,"l":false}`},
 		{"groups", "SELECT o.id, count(e.n) n, sum(e.n) total" + leftOn + " GROUP BY o.id", twoOld, `[{"id":2,"n":3},{"id":2,"n":4}]`,
@@ -156,7 +162,6 @@ func TestRunIsBoundedAndQuotesNoData(t *testing.T) {
 		{"memory", endless + "SELECT count(*) FROM (SELECT zeroblob(100000) || i AS x FROM n ORDER BY x LIMIT 1e6)", "more than 128 MiB of memory"},
 		{"one value", "SELECT zeroblob(40000000 * (id = 1)) || 'x' FROM original", "too big"},
 		{"data in a path", "SELECT json_extract('{}', secret) FROM original", "bad JSON path"},
-		{"data in a number", "SELECT decimal_add(secret, 1) FROM original", "needs numbers"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			r := compile(t, tc.sql).NewRunner()

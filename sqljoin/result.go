@@ -35,14 +35,14 @@ func (p *plan) readResults(q *Query) {
 		// What no item is named for came from a *.
 		if last := len(items) - 1; last >= 0 && fold(items[last].name) == fold(r.name) {
 			r.expr, items = items[last].expr, items[:last]
-		} else if len(p.resolve(source{eitherSide, r.name})) > 0 {
+		} else {
 			r.expr = expr{sources: []source{{eitherSide, r.name}}, unknown: !q.readsOnlyTables()}
 		}
 		if c := p.origin(i); c != nil && !q.compound {
 			r.expr = expr{sources: []source{{c.side, c.name}}}
 		}
 		r.expr.unknown = r.expr.unknown || q.compound
-		p.findSources(&r)
+		p.findSources(q, &r)
 		p.results = append(p.results, r)
 	}
 	slices.Reverse(p.results)
@@ -67,7 +67,14 @@ func (p *plan) resolve(s source) (columns []*viewColumn) {
 	return columns
 }
 
-func (p *plan) findSources(r *result) {
+func (p *plan) findSources(q *Query, r *result) {
+	seen := make(map[string]bool)
+	for i := 0; i < len(r.expr.sources); i++ {
+		s := r.expr.sources[i]
+		if inner, ok := q.inner[fold(s.name)]; ok && s.side == eitherSide && !seen[fold(s.name)] {
+			r.expr, seen[fold(s.name)] = r.expr.or(inner), true
+		}
+	}
 	for _, s := range r.expr.sources {
 		columns := p.resolve(s)
 		r.sources, r.expr.unknown = append(r.sources, columns...), r.expr.unknown || columns == nil
@@ -117,7 +124,7 @@ func (e *engine) restore(p *plan, r *result, s scalar, rows [sides]int) (record.
 			return v, nil
 		}
 	}
-	if v, ok := e.meanings[s.real]; ok && s.kind == sqlite3.FLOAT && (r.expr.unknown || r.sources != nil) {
+	if v, ok := e.meanings[s.real]; ok && s.kind == sqlite3.FLOAT && (r.expr.unknown || r.sources != nil || r.expr.sums != nil) {
 		return v, nil
 	}
 	if r.expr.unknown && s.kind != sqlite3.INTEGER {
@@ -144,7 +151,7 @@ func (c *column) lookUp(arena *record.Arena, s scalar) (record.Value, bool) {
 func (e *engine) computed(x expr, s scalar) (record.Value, error) {
 	switch s.kind {
 	case sqlite3.INTEGER:
-		if slices.Contains(x.kinds, record.Bool) && !slices.Contains(x.kinds, record.Int) && x.operands == nil {
+		if slices.Contains(x.kinds, record.Bool) && !slices.Contains(x.kinds, record.Int) && x.sums == nil {
 			return record.BoolValue(s.whole != 0), nil
 		}
 		return record.IntValue(s.whole), nil
@@ -158,12 +165,8 @@ func (e *engine) computed(x expr, s scalar) (record.Value, error) {
 	if s.kind == sqlite3.BLOB {
 		return record.BytesValue(text), nil
 	}
-	if isDecimal := slices.Contains(x.kinds, record.Decimal); isDecimal || x.isJSON {
-		v, err := json.Parse(e.arena, text)
-		if err == nil && isDecimal && v.Kind().IsNumber() {
-			return record.DecimalValue(record.Borrow(text)), nil
-		}
-		if err == nil && x.isJSON && !v.Kind().IsScalar() {
+	if x.isJSON {
+		if v, err := json.Parse(e.arena, text); err == nil && !v.Kind().IsScalar() {
 			return v, nil
 		}
 	}

@@ -1,6 +1,7 @@
 package sqljoin
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -32,6 +33,7 @@ func (q *Query) rewrite(in []token) (out []token, err error) {
 			}
 		case t.isName():
 			r := q.reference(in)
+			r.asText = r.side >= 0 && wantsText(out, in[r.used:])
 			if written, err = q.columnOf(r); err != nil {
 				return nil, err
 			}
@@ -40,6 +42,13 @@ func (q *Query) rewrite(in []token) (out []token, err error) {
 		out, in = append(out, written...), in[used:]
 	}
 	return out, nil
+}
+
+// wantsText reports whether what stands between two runs of tokens is joined with || or cast to text.
+func wantsText(before, after []token) bool {
+	last := at(before, len(before)-1)
+	isCast := last.is("(") && at(before, len(before)-2).isWord("cast") && at(after, 0).isWord("as")
+	return last.is("||") || at(after, 0).is("||") || isCast && at(after, 1).isWord("varchar", "text", "char")
 }
 
 // number makes a parameter of a literal that a double cannot hold.
@@ -59,6 +68,7 @@ type reference struct {
 	column    token
 	steps     []jsonStep
 	inJSON    bool
+	asText    bool
 	used      int // tokens
 }
 
@@ -144,6 +154,8 @@ func (r reference) paths() (recordPath, jsonPath, label string) {
 func (q *Query) columnOf(r reference) ([]token, error) {
 	recordPath, jsonPath, label := r.paths()
 	switch {
+	case r.steps == nil && r.asText:
+		return q.reach(r, "/", label)
 	case r.steps == nil && r.side == eitherSide:
 		return []token{r.column}, nil
 	case r.steps == nil:
@@ -172,11 +184,11 @@ func (q *Query) reach(r reference, expr, label string) ([]token, error) {
 	}
 	name := private + strconv.Itoa(len(q.reaches))
 	for known, other := range q.reaches { // GROUP BY must find the same column again
-		if fold(other.column) == fold(r.column.name) && other.path.String() == expr && other.inJSON == r.inJSON {
+		if fold(other.column) == fold(r.column.name) && other.path.String() == expr && other.inJSON == r.inJSON && other.asText == r.asText {
 			name = known
 		}
 	}
-	q.reaches[name] = &reach{column: r.column.name, path: path, label: label, inJSON: r.inJSON}
+	q.reaches[name] = &reach{column: r.column.name, path: path, label: label, inJSON: r.inJSON, asText: r.asText}
 	if r.side >= 0 {
 		q.require(r.side, name)
 	}
@@ -220,8 +232,9 @@ func (q *Query) call(in []token) (written []token, used int, err error) {
 func (q *Query) rpath(r reference, expr, castTo string) ([]token, error) {
 	prefix, _, label := r.paths()
 	if prefix != "" && strings.IndexAny(expr, "/[") != 0 {
-		return nil, fmt.Errorf("give RPATH the column itself, and the whole path in quotes")
+		return nil, errors.New("give RPATH the column itself, and the whole path in quotes")
 	}
+	r.asText = castTo == "TEXT"
 	column, err := q.reach(r, prefix+expr, label)
 	if err != nil {
 		return nil, err

@@ -118,7 +118,7 @@ func (q *Query) starCovers(s side) bool {
 
 // typeOf returns nil for a type that is unknown.
 func (p *plan) typeOf(x expr) *record.Schema {
-	if x.unknown || slices.Contains(x.kinds, record.Decimal) {
+	if x.unknown {
 		return nil
 	}
 	var types []*record.Schema
@@ -134,8 +134,8 @@ func (p *plan) typeOf(x expr) *record.Schema {
 	for _, kind := range x.kinds {
 		types = append(types, &record.Schema{Kind: kind})
 	}
-	if x.operands != nil {
-		types = append(types, p.arithmeticType(x.operands))
+	for _, s := range x.sums {
+		types = append(types, p.arithmeticType(s))
 	}
 	return record.UnionOf(types...)
 }
@@ -160,17 +160,38 @@ func (v *view) typeOf(c *viewColumn) *record.Schema {
 	}
 }
 
-func (p *plan) arithmeticType(operands []expr) *record.Schema {
-	result := &record.Schema{Kind: record.Int}
-	for _, operand := range operands {
-		for _, choice := range p.typeOf(operand).Choices() {
-			if choice == nil {
+// The digits of a whole number, which is also the room that a SUM is given.
+const wholeDigits = 19
+
+// arithmeticType is whole if all operands are, and a decimal if one is and nothing rounds.
+func (p *plan) arithmeticType(s sum) *record.Schema {
+	exact := &record.Schema{Kind: record.Decimal, Precision: wholeDigits}
+	hasDecimal, isWhole, rounds := false, true, s.divides || s.tokens == nil
+	for _, operand := range s.operands {
+		t := p.typeOf(operand)
+		if t != nil && operand.literal != nil {
+			t = operand.literal
+		}
+		for _, choice := range t.Choices() {
+			switch {
+			case choice == nil:
 				return nil
+			case choice.Kind == record.Decimal && s.multiplies:
+				exact.Precision, exact.Scale = exact.Precision+choice.Precision, exact.Scale+choice.Scale
+			case choice.Kind == record.Decimal:
+				exact.Precision, exact.Scale = exact.Precision+choice.Precision, max(exact.Scale, choice.Scale)
+			case choice.Kind > record.Int:
+				rounds = true
 			}
-			if choice.Kind > record.Int {
-				result.Kind = record.Double
-			}
+			hasDecimal, isWhole = hasDecimal || choice.Kind == record.Decimal && operand.literal == nil, isWhole && choice.Kind <= record.Int
 		}
 	}
-	return result
+	switch {
+	case isWhole:
+		return &record.Schema{Kind: record.Int}
+	case hasDecimal && !rounds:
+		return exact
+	default:
+		return &record.Schema{Kind: record.Double}
+	}
 }

@@ -43,10 +43,12 @@ func TestAvroInAndOut(t *testing.T) {
 	for _, tc := range []struct{ sql, kinds, want string }{
 		{"SELECT *" + leftOn + " WHERE o.rate = 0.1 AND o.day > DATE '2024-02-01'", "integer decimal date timestamp float bytes record integer double",
 			`{"id":1,"amount":1234567890123456789012.10,"day":"2024-06-15","at":"2024-06-15T14:30:45.000001Z","rate":0.1,"raw":"AP8=","payer":{"vip":true},"id0":null,"score":null}`},
+		{"SELECT sum(amount) total, max(amount * rate) rough, min(amount * 1.19) taxed FROM original", "decimal double decimal",
+			`{"total":1234567890123456789017.10,"rough":123456789012345680000,"taxed":5.9500}`},
 		{"SELECT max(at) latest, min(amount) least, count(*) n, sum(id) * 2 AS ids, avg(id) mean FROM original", "timestamp decimal integer integer double",
 			`{"latest":"2024-06-15T14:30:45.000001Z","least":5.00,"n":2,"ids":6,"mean":1.5}`},
 		{"SELECT o.payer.vip, amount * 2 twice, 'x' || o.id AS s, CASE WHEN score > 1 THEN 'high' END band, e.id IS NULL lost" + leftOn + " WHERE at = '2024-06-15 16:30:45+02:00'",
-			"boolean double string string boolean", `{"vip":false,"twice":10,"s":"x2","band":null,"lost":true}`},
+			"boolean decimal string string boolean", `{"vip":false,"twice":10.00,"s":"x2","band":null,"lost":true}`},
 	} {
 		q := compile(t, tc.sql)
 		if err := q.Check(payment, risk); err != nil {

@@ -13,7 +13,7 @@ type item struct {
 }
 
 var (
-	aggregates = []string{"count", "sum", "total", "avg", "min", "max", "group_concat", "string_agg", "decimal_sum", "json_group_array", "json_group_object"}
+	aggregates = []string{"count", "sum", "total", "avg", "min", "max", "group_concat", "string_agg", "json_group_array", "json_group_object"}
 	// The words that can end an expression, and those that an operand can follow.
 	closingWords  = []string{"end", "null", "true", "false", "isnull", "notnull"}
 	operatorWords = []string{"and", "or", "not", "is", "in", "like", "glob", "between", "escape", "collate", "over", "from"}
@@ -21,19 +21,11 @@ var (
 
 // readSelectList names and classifies the results, and adds the rows that they came from after them.
 func (q *Query) readSelectList() {
-	start := min(findWord(q.tokens, "select")+1, len(q.tokens))
-	distinct := at(q.tokens, start).isWord("distinct")
-	if distinct || at(q.tokens, start).isWord("all") {
-		start++
-	}
-	end := len(q.tokens)
-	for i, t := range outermost(q.tokens) {
-		if i >= start && (startsFrom(q.tokens, i) || t.isWord(afterFrom...)) {
-			end = i
-			break
-		}
-	}
+	first := min(findWord(q.tokens, "select"), len(q.tokens)-1)
+	start, end := selectList(q.tokens, first)
 	list, rest := q.tokens[start:end], q.tokens[end:]
+	distinct := q.tokens[start-1].isWord("distinct")
+	grouped := findWord(rest, "group") < len(rest) || hasAggregate(list)
 	q.compound = findWord(rest, "union", "intersect", "except") < len(rest)
 
 	tokens := slices.Clone(q.tokens[:start])
@@ -41,21 +33,62 @@ func (q *Query) readSelectList() {
 		if i > 0 {
 			tokens = append(tokens, sqlText(","))
 		}
-		tokens = append(append(tokens, written...), q.readItem(i, written)...)
+		it, as := readItem(i, written)
+		if it != nil {
+			q.items = append(q.items, *it)
+			it.expr.makeExact()
+		}
+		tokens = append(append(tokens, written...), as...)
 	}
 	if !distinct && !q.compound {
-		grouped := findWord(rest, "group") < len(rest) || hasAggregate(list)
 		tokens = append(tokens, rowColumns(rest, grouped)...)
 	}
+	q.readOtherLists(first)
 	q.tokens = append(tokens, rest...)
 }
 
-// readItem returns the AS that an item needs.
-func (q *Query) readItem(position int, written []token) []token {
+// selectList returns the bounds of the list of the SELECT at an index.
+func selectList(tokens []token, selectAt int) (start, end int) {
+	if start = selectAt + 1; at(tokens, start).isWord("distinct", "all") {
+		start++
+	}
+	for i, t := range outermost(tokens[start:]) {
+		if startsFrom(tokens, start+i) || t.isWord(afterFrom...) || t.is(")") {
+			return start, start + i
+		}
+	}
+	return start, len(tokens)
+}
+
+// readOtherLists notes what subqueries and the later arms of a UNION can give under each name.
+func (q *Query) readOtherLists(first int) {
+	q.inner = make(map[string]expr)
+	arms := make(map[int]bool)
+	for i, t := range outermost(q.tokens) {
+		arms[i] = t.isWord("select")
+	}
+	for i, t := range q.tokens {
+		if !t.isWord("select") || i == first {
+			continue
+		}
+		start, end := selectList(q.tokens, i)
+		for position, written := range split(q.tokens[start:end], ",") {
+			switch it, _ := readItem(position, written); {
+			case it != nil && !arms[i]:
+				q.inner[fold(it.name)] = q.inner[fold(it.name)].or(it.expr)
+			case it != nil && position < len(q.items):
+				q.items[position].expr = q.items[position].expr.or(it.expr)
+			}
+		}
+	}
+}
+
+// readItem returns an item, or nil for a *, and the AS that it needs.
+func readItem(position int, written []token) (*item, []token) {
 	n := len(written)
 	last, before := at(written, n-1), at(written, n-2)
 	if n == 0 || last.is("*") {
-		return nil
+		return nil, nil
 	}
 	endsOperand := before.is(")") || before.kind != symbolToken && !before.isWord(operatorWords...)
 	var name string
@@ -73,8 +106,7 @@ func (q *Query) readItem(position int, written []token) []token {
 		name = fmt.Sprintf("EXPR$%d", position) // as NiFi names it
 		as = []token{sqlText("AS " + quote(name))}
 	}
-	q.items = append(q.items, item{name, classify(written)})
-	return as
+	return &item{name, classify(written)}, as
 }
 
 func hasAggregate(list []token) bool {
