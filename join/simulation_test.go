@@ -96,7 +96,7 @@ func bodyOf(original int) []byte {
 
 func (w *world) answerTo(original int, ticket Ticket) string {
 	if w.match {
-		return fmt.Sprint("for value ", w.source[original].keys[0])
+		return fmt.Sprintf("for value %x", w.source[original].keys[0])
 	}
 	return fmt.Sprint("for ", original, ticket)
 }

@@ -103,7 +103,7 @@ func (s *station) rowSchema(original, enrichment *record.Schema) (schema *record
 			return nil, err
 		}
 	}
-	if original != nil && enrichment != nil {
+	if original != nil || enrichment != nil {
 		schema, _ = once(s.enrich, queryKey{original, enrichment}, func() (*record.Schema, error) {
 			schema, _ := s.query.Schema(original, enrichment)
 			return schema, nil
