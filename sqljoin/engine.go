@@ -23,7 +23,7 @@ const (
 type engine struct {
 	query    *Query
 	conn     *sqlite3.Conn
-	plans    map[string]*plan // by layout
+	plans    map[planKey]*plan
 	declared int
 	budget   budget
 
@@ -42,11 +42,16 @@ type engine struct {
 	selected []record.Value
 }
 
+type planKey struct {
+	layout  string
+	schemas [sides]*record.Schema
+}
+
 func (e *engine) open() (err error) {
 	if e.conn, err = sqlite3.OpenContext(sqlite3.WithMaxMemory(context.Background(), maxMemory), ":memory:"); err != nil {
 		return err
 	}
-	e.plans, e.declared = make(map[string]*plan), 0
+	e.plans, e.declared = make(map[planKey]*plan), 0
 	e.conn.Limit(sqlite3.LIMIT_LENGTH, record.MaxSize)
 	return errors.Join(e.conn.Exec("PRAGMA temp_store = memory; PRAGMA query_only = true"), e.addFunctions())
 }
@@ -95,13 +100,14 @@ func (e *engine) load(arena *record.Arena, tables [sides]Table) (*plan, error) {
 		}
 		e.layout = e.tables[s].appendLayout(e.layout)
 	}
-	p := e.plans[string(e.layout)]
+	schemas := [sides]*record.Schema{tables[original].Schema, tables[enrichment].Schema}
+	p := e.plans[planKey{string(e.layout), schemas}]
 	if p == nil {
 		var err error
 		if p, err = e.prepare(); err != nil {
 			return nil, err
 		}
-		e.plans[string(e.layout)] = p
+		e.plans[planKey{string(e.layout), schemas}] = p
 	}
 	for _, v := range p.views {
 		if err := v.bind(); err != nil {

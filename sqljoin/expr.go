@@ -192,7 +192,7 @@ func classifyCast(value []token, to string) expr {
 		return computes(record.String)
 	case names("blob"):
 		return computes(record.Bytes)
-	case names("real", "floa", "doub"):
+	case names("real", "float", "double"):
 		return computes(record.Double)
 	case names("bool"):
 		return computes(record.Bool)

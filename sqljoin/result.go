@@ -19,6 +19,7 @@ type result struct {
 	name    string
 	expr    expr
 	sources []*viewColumn // where to look for the value that SQLite's stands for
+	rounds  bool          // its type is double, so the digits of exact arithmetic would not fit
 }
 
 func (p *plan) readResults(q *Query) {
@@ -43,6 +44,7 @@ func (p *plan) readResults(q *Query) {
 		}
 		r.expr.unknown = r.expr.unknown || q.compound
 		p.findSources(q, &r)
+		r.rounds = r.expr.sums != nil && slices.ContainsFunc(p.typeOf(r.expr).Choices(), func(s *record.Schema) bool { return s != nil && s.Kind == record.Double })
 		p.results = append(p.results, r)
 	}
 	slices.Reverse(p.results)
@@ -69,10 +71,10 @@ func (p *plan) resolve(s source) (columns []*viewColumn) {
 
 func (p *plan) findSources(q *Query, r *result) {
 	seen := make(map[string]bool)
-	for i := 0; i < len(r.expr.sources); i++ {
-		s := r.expr.sources[i]
+	for pending := slices.Clone(r.expr.sources); len(pending) > 0; pending = pending[1:] {
+		s := pending[0]
 		if inner, ok := q.inner[fold(s.name)]; ok && s.side == eitherSide && !seen[fold(s.name)] {
-			r.expr, seen[fold(s.name)] = r.expr.or(inner), true
+			r.expr, seen[fold(s.name)], pending = r.expr.or(inner), true, append(pending, inner.sources...)
 		}
 	}
 	for _, s := range r.expr.sources {
@@ -125,6 +127,9 @@ func (e *engine) restore(p *plan, r *result, s scalar, rows [sides]int) (record.
 		}
 	}
 	if v, ok := e.meanings[s.real]; ok && s.kind == sqlite3.FLOAT && (r.expr.unknown || r.sources != nil || r.expr.sums != nil) {
+		if r.rounds {
+			v = record.DoubleValue(v.Float())
+		}
 		return v, nil
 	}
 	if r.expr.unknown && s.kind != sqlite3.INTEGER {
