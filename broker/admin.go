@@ -39,9 +39,9 @@ func (c *Cluster) Create(ctx context.Context, name string, spec TopicSpec) (*Top
 		if err != nil {
 			return withMessage(err, created.ErrMessage)
 		}
-		t := &Topic{Name: name, Partitions: spec.Partitions, MaxBytes: defaultMaxBytes, loaded: time.Now()}
+		t := &Topic{Name: name, Partitions: spec.Partitions, Settings: defaultSettings, loaded: time.Now()}
 		for key, setting := range created.Configs {
-			t.apply(key, setting.Value)
+			t.apply(key, orEmpty(setting.Value))
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()

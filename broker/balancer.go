@@ -27,8 +27,8 @@ type Identity struct {
 // A Peer is one member of a group.
 type Peer struct {
 	Identity
-	MemberID, Host string
-	Topics         []string
+	MemberID string
+	Topics   []string
 	// Holds are the partitions that it has, or while planning those that it claims.
 	Holds []Partition
 	// Generation is when its claims were made.
@@ -119,7 +119,6 @@ func (c *Cluster) Members(ctx context.Context, group string) (peers []Peer, sett
 					peer.hold(t.Topic, t.Partitions)
 				}
 			}
-			peer.Host = member.ClientHost
 			peers = append(peers, peer)
 		}
 		return nil

@@ -135,6 +135,10 @@ func (r *recordReader) next(header *kmsg.RecordBatch, m *record.Message) bool {
 		m.Timestamp = header.MaxTimestamp
 	}
 	m.Offset = header.FirstOffset + r.varint()
+	if m.Oversize = length > record.MaxSize; m.Oversize {
+		m.Key, m.Value, m.Headers, r.at = nil, nil, nil, int(min(end, int64(len(r.data))))
+		return !r.broken
+	}
 	m.Key, m.Value, m.Headers = r.sized(), r.sized(), m.Headers[:0]
 	for n := r.varint(); n > 0 && !r.broken; n-- {
 		m.Headers = append(m.Headers, record.Header{Key: record.Borrow(r.sized()), Value: r.sized()})

@@ -26,7 +26,8 @@ func check(t testing.TB, err error) {
 }
 
 func fakeCluster(t *testing.T, compression string) (*Cluster, []string) {
-	fake, err := kfake.NewCluster(kfake.NumBrokers(3), kfake.SeedTopics(1, "in"), kfake.SeedTopics(3, "out"))
+	fake, err := kfake.NewCluster(kfake.NumBrokers(3), kfake.SeedTopics(1, "in"), kfake.SeedTopics(3, "out"),
+		kfake.BrokerConfigs(map[string]string{"message.max.bytes": "8000000"}))
 	check(t, err)
 	t.Cleanup(fake.Close)
 	c, err := Connect(config.Kafka{
@@ -182,7 +183,7 @@ func TestOnlyCommittedRecordsAreRead(t *testing.T) {
 	ends, err := c.List(t.Context(), LogEnd, []Partition{in})
 	check(t, err)
 	// kfake leaves aborted transactions out of an answer that reaches the size limit, so short fetches are tested on real Kafka.
-	fetcher, err := c.NewFetcher(t.Context(), 8<<20, 1<<20)
+	fetcher, err := c.NewFetcher(t.Context(), 8<<20)
 	check(t, err)
 	defer fetcher.Close()
 	for range 10 {
@@ -204,7 +205,7 @@ func TestNoBatchIsLargerThanItsTopicAllows(t *testing.T) {
 	for compression := range codecs {
 		box := (&Cluster{settings: config.Kafka{Compression: compression}}).NewOutbox()
 		for _, limit := range []int{200, 5000, 100_000} {
-			topic := &Topic{Name: "t", MaxBytes: limit}
+			topic := &Topic{Name: "t", Settings: Settings{MaxBytes: limit}}
 			log, exact := box.Log(topic, 0), false
 			for i := range 300 {
 				value := make([]byte, max(limit-i, 0))
@@ -242,7 +243,7 @@ func TestAStaleLeaseCannotCommit(t *testing.T) {
 }
 
 func FuzzRecordReader(f *testing.F) {
-	log := (&Cluster{}).NewOutbox().Log(&Topic{MaxBytes: 1 << 20}, 0)
+	log := (&Cluster{}).NewOutbox().Log(&Topic{Settings: defaultSettings}, 0)
 	log.Append([]byte("k"), nil, []record.Header{{Key: "h", Value: []byte{}}}, 5)
 	f.Add(log.pending)
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -255,4 +256,31 @@ func FuzzRecordReader(f *testing.F) {
 			t.Errorf("cut %d bytes into %d and %d, ending at %d", len(data), len(batch), len(rest), offsetAfter(batch))
 		}
 	})
+}
+
+func TestAHugeBatchIsReadARecordAtATime(t *testing.T) {
+	sizes := []int{3 << 20, record.MaxSize + 1, 0, 2 << 20}
+	for name, codec := range codecs {
+		c, addresses := fakeCluster(t, "none")
+		producer, err := kgo.NewClient(kgo.SeedBrokers(addresses...), kgo.DefaultProduceTopic("in"), kgo.ProducerBatchCompression(codec),
+			kgo.ProducerBatchMaxBytes(64<<20), kgo.ManualFlushing())
+		check(t, err)
+		defer producer.Close()
+		var produced kgo.FirstErrPromise
+		for _, size := range sizes {
+			producer.Produce(t.Context(), kgo.SliceRecord(make([]byte, size)), produced.Promise())
+		}
+		check(t, errors.Join(producer.Flush(t.Context()), produced.Err()))
+		fetcher, err := c.NewFetcher(t.Context(), 8<<20)
+		check(t, err)
+		defer fetcher.Close()
+		var got []string
+		check(t, fetcher.ReadRange(t.Context(), Partition{"in", 0}, 0, 4, func(m *record.Message) error {
+			got = append(got, fmt.Sprint(m.Offset, len(m.Value)>>20, m.Oversize))
+			return nil
+		}))
+		if want := []string{"0 3 false", "1 0 true", "2 0 false", "3 2 false"}; !slices.Equal(got, want) {
+			t.Errorf("%s: read %q, want %q", name, got, want)
+		}
+	}
 }

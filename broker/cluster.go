@@ -55,8 +55,7 @@ type Cluster struct {
 
 	mu     sync.Mutex
 	topics map[string]*knownTopic
-	// limits holds what refusals have taught of topics whose settings may not be read.
-	limits map[string]int
+	limits map[string]learntLimit
 }
 
 // Connect prepares clients for a cluster. It does not wait for a broker to answer.
@@ -68,7 +67,7 @@ func Connect(settings config.Kafka) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{settings: settings, options: options, topics: map[string]*knownTopic{}, limits: map[string]int{}}
+	c := &Cluster{settings: settings, options: options, topics: map[string]*knownTopic{}, limits: map[string]learntLimit{}}
 	if c.client, err = c.newClient(kgo.RequestRetries(2)); err != nil {
 		return nil, err
 	}

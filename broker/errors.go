@@ -69,7 +69,7 @@ func (s shortCode) Is(target error) bool {
 // passing reports whether the same request may succeed later.
 func passing(err error) bool {
 	code, answered := errors.AsType[*kerr.Error](err)
-	return !answered || code.Retriable || code == kerr.ConcurrentTransactions
+	return !answered || code.Retriable || code == kerr.ConcurrentTransactions || code == kerr.ReassignmentInProgress
 }
 
 // ask runs a request until it succeeds, or fails in a way that waiting will not mend.
@@ -83,7 +83,7 @@ func ask(ctx context.Context, doing string, request func() error) error {
 			return explained
 		}
 		err = fmt.Errorf("%s: %w", doing, err)
-		if passing(err) {
+		if passing(err) || errors.Is(err, kerr.UnknownServerError) || errors.Is(err, kerr.InvalidReplicationFactor) { // too few brokers are up
 			return outage.Retry(err)
 		}
 		return err

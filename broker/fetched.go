@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"partitioner/record"
@@ -17,9 +15,6 @@ import (
 
 // Fetched is one partition's share of a fetch, still compressed.
 type Fetched struct {
-	// LogEnd is the partition's high watermark at some time after Asked.
-	LogEnd int64
-	Asked  time.Time
 	// Position is the offset after everything that has been read, markers and aborted records included.
 	Position int64
 
@@ -33,8 +28,8 @@ type Fetched struct {
 	aborting map[int64]bool
 }
 
-func newFetched(c *Cursor, answer *kmsg.FetchResponseTopicPartition, asked time.Time) *Fetched {
-	f := &Fetched{LogEnd: answer.HighWatermark, Asked: asked, Position: c.next, cursor: c, end: c.next, aborted: answer.AbortedTransactions}
+func newFetched(c *Cursor, answer *kmsg.FetchResponseTopicPartition) *Fetched {
+	f := &Fetched{Position: c.next, cursor: c, end: c.next, aborted: answer.AbortedTransactions}
 	for batch, rest := cutBatch(answer.RecordBatches); batch != nil; batch, rest = cutBatch(rest) {
 		f.size += len(batch)
 		f.end = max(f.end, offsetAfter(batch))
@@ -113,21 +108,14 @@ func (f *Fetched) readRecords(header *kmsg.RecordBatch, m *record.Message, each 
 	if header.NumRecords == 0 {
 		return nil
 	}
-	codec := kgo.CompressionCodecType(header.Attributes & codecMask)
-	data, err := f.cursor.fetcher.decompressor.Decompress(header.Records, codec)
-	if errors.Is(err, kgo.ErrMaxDecompress) {
-		err = errors.New("it expands to more than the memory setting allows: raise memory")
-	}
-	if err != nil {
+	records := expansion{header: header}
+	defer records.close()
+	if err := records.open(f.cursor.fetcher.decompressor); err != nil {
 		return f.unreadable(err)
 	}
-	if codec != kgo.CodecNone {
-		defer expansions.PutDecompressBytes(data)
-	}
-	reader := recordReader{data: data}
 	for range header.NumRecords {
-		if !reader.next(header, m) {
-			return f.unreadable(errMalformedRecord)
+		if err := records.next(m); err != nil {
+			return f.unreadable(err)
 		}
 		if m.Offset < f.Position {
 			continue
@@ -144,17 +132,3 @@ func (f *Fetched) readRecords(header *kmsg.RecordBatch, m *record.Message, each 
 func (f *Fetched) unreadable(cause error) error {
 	return fmt.Errorf("the batch at offset %d of %s cannot be read: %w", f.Position, f.cursor.partition, cause)
 }
-
-// expansions recycles the buffers that batches are decompressed into.
-var expansions = &bufferPool{}
-
-type bufferPool struct{ pool sync.Pool }
-
-func (p *bufferPool) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte {
-	if buffer, ok := p.pool.Get().(*[]byte); ok {
-		return *buffer
-	}
-	return nil
-}
-
-func (p *bufferPool) PutDecompressBytes(buffer []byte) { p.pool.Put(&buffer) }

@@ -59,9 +59,9 @@ type Cursor struct {
 	lastTurn uint64
 }
 
-// NewFetcher returns a fetcher that holds about budget bytes, and refuses a batch that expands past maxBatch.
-func (c *Cluster) NewFetcher(ctx context.Context, budget, maxBatch int) (*Fetcher, error) {
-	client, err := c.newClient(kgo.WithPools(expansions), kgo.MaxDecompressBatchBytes(maxBatch))
+// NewFetcher returns a fetcher that holds about budget bytes.
+func (c *Cluster) NewFetcher(ctx context.Context, budget int) (*Fetcher, error) {
+	client, err := c.newClient(kgo.WithPools(expansions), kgo.MaxDecompressBatchBytes(mostExpanded))
 	if err != nil {
 		return nil, err
 	}
@@ -224,7 +224,6 @@ type fetchKey struct {
 
 func (f *Fetcher) fetch(leader int32, cursors []*Cursor, wait time.Duration) {
 	req, asked := f.request(cursors, wait)
-	sent := time.Now()
 	resp, err := req.RequestWith(f.ctx, f.client.Broker(int(leader)))
 	if err == nil {
 		err = kerr.ErrorForCode(resp.ErrorCode)
@@ -242,7 +241,7 @@ func (f *Fetcher) fetch(leader int32, cursors []*Cursor, wait time.Duration) {
 		for i := range t.Partitions {
 			c := asked[fetchKey{t.Topic, t.TopicID, t.Partitions[i].Partition}]
 			if _, open := f.cursors[c]; open {
-				f.receive(c, &t.Partitions[i], sent)
+				f.receive(c, &t.Partitions[i])
 			}
 		}
 	}
@@ -271,12 +270,12 @@ func (f *Fetcher) request(cursors []*Cursor, wait time.Duration) (*kmsg.FetchReq
 	return req, asked
 }
 
-func (f *Fetcher) receive(c *Cursor, answer *kmsg.FetchResponseTopicPartition, sent time.Time) {
+func (f *Fetcher) receive(c *Cursor, answer *kmsg.FetchResponseTopicPartition) {
 	if err := kerr.ErrorForCode(answer.ErrorCode); err != nil {
 		f.lose(c, err)
 		return
 	}
-	fetched := newFetched(c, answer, sent)
+	fetched := newFetched(c, answer)
 	if len(fetched.batches) > 0 || answer.LastStableOffset <= c.next {
 		f.turn++
 		c.lastTurn = f.turn
@@ -287,4 +286,8 @@ func (f *Fetcher) receive(c *Cursor, answer *kmsg.FetchResponseTopicPartition, s
 		f.changed = time.Now()
 	}
 	c.deliver(fetched)
+	// A broker that is cut off from the rest answers as if it still led.
+	if leader, _ := f.cluster.leader(c.partition); leader != c.leader {
+		f.route(c)
+	}
 }

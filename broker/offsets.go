@@ -3,14 +3,13 @@ package broker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"partitioner/internal/outage"
 )
 
 // An Offset is a group's place in a partition: the next record to read.
@@ -56,7 +55,7 @@ func (c *Cluster) List(ctx context.Context, moment Moment, partitions []Partitio
 		req.Topics = append(req.Topics, asked)
 	}
 	var pastEnd []Partition
-	err := askSoon(ctx, "listing offsets of "+partitions[0].Topic, func() error {
+	err := askSoon(ctx, "listing offsets", func() error {
 		resp, err := req.RequestWith(ctx, c.client)
 		if err != nil {
 			return err
@@ -65,7 +64,7 @@ func (c *Cluster) List(ctx context.Context, moment Moment, partitions []Partitio
 		for _, t := range resp.Topics {
 			for _, p := range t.Partitions {
 				if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
-					return err
+					return fmt.Errorf("%s: %w", Partition{t.Topic, p.Partition}, err)
 				}
 				if offsets[Partition{t.Topic, p.Partition}] = p.Offset; p.Offset < 0 && moment >= 0 {
 					pastEnd = append(pastEnd, Partition{t.Topic, p.Partition})
@@ -155,14 +154,9 @@ func (c *Cluster) Seed(ctx context.Context, group string, at map[Partition]int64
 // askSoon is ask for requests that a healthy broker often puts off for a moment.
 func askSoon(ctx context.Context, doing string, request func() error) error {
 	return ask(ctx, doing, func() error {
-		err := request()
-		for pause := 2 * time.Millisecond; pause < time.Second && kerr.IsRetriable(err); pause += pause / 2 {
-			if err := outage.Sleep(ctx, pause); err != nil {
-				return err
-			}
-			err = request()
-		}
-		return err
+		soon, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		return insist(soon, answeredLater, request)
 	})
 }
 

@@ -70,7 +70,7 @@ func (o *Outbox) Log(topic *Topic, number int32) *Log {
 	p := Partition{topic.Name, number}
 	l := o.logs[p]
 	if l == nil {
-		l = &Log{outbox: o, partition: p, maxBytes: topic.MaxBytes, batchLimit: maxWholeBatch}
+		l = &Log{outbox: o, topic: topic, partition: p, batchLimit: maxWholeBatch}
 		if o.snappy {
 			l.batchLimit = maxSnappyBatch
 		}
@@ -103,9 +103,6 @@ func (o *Outbox) Seal() *Parcel {
 	return p
 }
 
-// Empty reports whether the parcel has no records.
-func (p *Parcel) Empty() bool { return len(p.logs) == 0 }
-
 // Release recycles the parcel's memory, once it has been committed.
 func (p *Parcel) Release() {
 	for _, page := range p.pages {
@@ -132,9 +129,10 @@ func (o *Outbox) keep(block []byte) []byte {
 
 // A Log is the records on their way to one partition.
 type Log struct {
-	outbox               *Outbox
-	partition            Partition
-	maxBytes, batchLimit int
+	outbox     *Outbox
+	partition  Partition
+	topic      *Topic
+	batchLimit int
 
 	pending []byte // encoded records that are not compressed yet
 	open    batch
@@ -212,7 +210,7 @@ func (l *Log) compress() {
 		block, codec = o.compressor.Compress(&o.scratch, l.pending)
 	}
 	// A lone record that only just fits may not fit compressed.
-	if len(b.blocks) == 0 && (codec == kgo.CodecError || batchHeaderSize+len(xerialHeader)+4+len(block) > l.maxBytes) {
+	if len(b.blocks) == 0 && (codec == kgo.CodecError || batchHeaderSize+len(xerialHeader)+4+len(block) > l.topic.MaxBytes) {
 		block, codec = l.pending, kgo.CodecNone
 	}
 	b.blocks, b.codec = append(b.blocks, o.keep(block)), codec

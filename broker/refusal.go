@@ -10,9 +10,8 @@ import (
 	"partitioner/record"
 )
 
-// A Refusal is a broker's verdict on the content of a batch. Sending the same records again is no use.
+// A Refusal is the brokers' verdict on the content of one or more batches. Sending the same records again is no use.
 type Refusal struct {
-	Topic string
 	// TooLarge tells that the batch's size was the fault. The topic's MaxBytes is lower from now on.
 	TooLarge bool
 	// Culprits are the records that the broker named.
@@ -31,13 +30,13 @@ func (p *Producer) refusal(q *queue, answer kmsg.ProduceResponseTopicPartition) 
 		return nil
 	}
 	b := q.head()
-	refusal := &Refusal{Topic: q.partition.Topic, cause: shortCode{kerr.TypedErrorForCode(answer.ErrorCode)}}
+	refusal := &Refusal{cause: shortCode{kerr.TypedErrorForCode(answer.ErrorCode)}}
 	switch {
 	case errors.Is(code, kerr.MessageTooLarge), errors.Is(code, kerr.RecordListTooLarge):
 		refusal.TooLarge = true
-		p.cluster.lowerLimit(q.partition.Topic, b)
+		p.cluster.lowerLimit(q.logs[0].topic, b)
 	case errors.Is(code, kerr.InvalidRecord), errors.Is(code, kerr.InvalidTimestamp):
-		refusal.Culprits = culprits(b, answer.ErrorRecords)
+		refusal.Culprits = culprits(q.partition.Topic, b, answer.ErrorRecords)
 	default:
 		return withMessage(code, orEmpty(answer.ErrorMessage))
 	}
@@ -45,17 +44,21 @@ func (p *Producer) refusal(q *queue, answer kmsg.ProduceResponseTopicPartition) 
 	return refusal
 }
 
-func (c *Cluster) lowerLimit(topic string, refused *batch) {
+// A learntLimit is a size that a topic has refused, though its setting allowed it. It holds until the setting changes.
+type learntLimit struct{ bytes, setting int }
+
+func (c *Cluster) lowerLimit(topic *Topic, refused *batch) {
+	// A lone record may only be too large. Several come down a step at a time, so that the limit stays close to the true one.
+	limit := learntLimit{batchHeaderSize + refused.rawSize - 1, topic.maxBytesSetting}
+	if refused.records > 1 {
+		limit.bytes -= refused.rawSize / 8
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// A lone record may only be too large. Several come down a step at a time, so that the limit stays close to the true one.
-	c.limits[topic] = batchHeaderSize + refused.rawSize - 1
-	if refused.records > 1 {
-		c.limits[topic] -= refused.rawSize / 8
-	}
+	c.limits[topic.Name] = limit
 }
 
-func culprits(b *batch, named []kmsg.ProduceResponseTopicPartitionErrorRecord) (found []record.Message) {
+func culprits(topic string, b *batch, named []kmsg.ProduceResponseTopicPartitionErrorRecord) (found []record.Message) {
 	var header kmsg.RecordBatch
 	if header.ReadFrom(b.appendTo(nil, 0, 0, 0)) != nil {
 		return nil
@@ -70,7 +73,7 @@ func culprits(b *batch, named []kmsg.ProduceResponseTopicPartitionErrorRecord) (
 	}
 	reader := recordReader{data: data}
 	for i := range b.records {
-		var m record.Message
+		m := record.Message{Topic: topic}
 		if reader.next(&header, &m) && (guilty[i] || b.records == 1) {
 			found = append(found, m)
 		}

@@ -65,6 +65,13 @@ func (p *Producer) send(ctx context.Context, queues map[Partition]*queue) error 
 		failed = waiting[max(0, slices.IndexFunc(waiting, func(q *queue) bool { return !passing(q.err) }))]
 		return failed.err
 	})
+	if refusal, refused := errors.AsType[*Refusal](err); refused {
+		for _, q := range waiting {
+			if other, ok := errors.AsType[*Refusal](q.err); ok && other != refusal {
+				refusal.Culprits = append(refusal.Culprits, other.Culprits...)
+			}
+		}
+	}
 	if err != nil {
 		return startOver("writing to "+failed.partition.String(), err)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,19 +14,15 @@ import (
 )
 
 const (
-	defaultMaxBytes = 1<<20 + 12 // Kafka's, assumed where a topic's settings may not be read
-	refreshEvery    = 15 * time.Second
-	noLeader        = -1
+	refreshEvery = 15 * time.Second
+	noLeader     = -1
 )
 
 // A Topic is what was last known of a topic. It is immutable.
 type Topic struct {
 	Name       string
 	Partitions int32
-	// MaxBytes is the largest batch that the topic accepts.
-	MaxBytes      int
-	CleanupPolicy string
-	Compacted     bool
+	Settings
 
 	id      [16]byte
 	leaders []int32 // empty for a topic that was only just created
@@ -140,7 +135,7 @@ func (c *Cluster) load(ctx context.Context, settings bool, names ...string) erro
 		}
 		t := describedTopic(d)
 		if old := c.Known(t.Name); old != nil && !settings {
-			t.MaxBytes, t.CleanupPolicy, t.Compacted = old.MaxBytes, old.CleanupPolicy, old.Compacted
+			t.Settings = old.Settings
 		} else {
 			unread = append(unread, t.Name)
 		}
@@ -158,8 +153,8 @@ func (c *Cluster) load(ctx context.Context, settings bool, names ...string) erro
 		}
 	}
 	for name, t := range found {
-		if limit, learnt := c.limits[name]; learnt && t.CleanupPolicy == "" {
-			t.MaxBytes = limit
+		if limit, learnt := c.limits[name]; learnt && limit.setting == t.maxBytesSetting {
+			t.MaxBytes = limit.bytes
 		}
 		c.topics[name] = &knownTopic{Topic: t}
 	}
@@ -168,7 +163,7 @@ func (c *Cluster) load(ctx context.Context, settings bool, names ...string) erro
 
 func describedTopic(d kmsg.MetadataResponseTopic) *Topic {
 	t := &Topic{
-		Name: *d.Topic, Partitions: int32(len(d.Partitions)), MaxBytes: defaultMaxBytes,
+		Name: *d.Topic, Partitions: int32(len(d.Partitions)), Settings: defaultSettings,
 		id: d.TopicID, leaders: slices.Repeat([]int32{noLeader}, len(d.Partitions)), loaded: time.Now(),
 	}
 	for _, p := range d.Partitions {
@@ -179,46 +174,6 @@ func describedTopic(d kmsg.MetadataResponseTopic) *Topic {
 	return t
 }
 
-const (
-	maxBytesSetting = "max.message.bytes"
-	cleanupSetting  = "cleanup.policy"
-)
-
-func (c *Cluster) loadSettings(ctx context.Context, topics map[string]*Topic, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	req := kmsg.NewPtrDescribeConfigsRequest()
-	for _, name := range names {
-		req.Resources = append(req.Resources, kmsg.DescribeConfigsRequestResource{
-			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: name, ConfigNames: []string{maxBytesSetting, cleanupSetting},
-		})
-	}
-	resp, err := req.RequestWith(ctx, c.client)
-	if err != nil {
-		return err
-	}
-	// A topic whose settings are refused keeps the defaults: the broker still has the last word on each batch.
-	for _, resource := range resp.Resources {
-		for _, setting := range resource.Configs {
-			topics[resource.ResourceName].apply(setting.Name, setting.Value)
-		}
-	}
-	return nil
-}
-
-func (t *Topic) apply(setting string, value *string) {
-	switch {
-	case value == nil:
-	case setting == cleanupSetting:
-		t.CleanupPolicy, t.Compacted = *value, strings.Contains(*value, "compact")
-	case setting == maxBytesSetting:
-		if n, err := strconv.Atoi(*value); err == nil {
-			t.MaxBytes = n
-		}
-	}
-}
-
 func (c *Cluster) keepTopicsFresh(ctx context.Context) {
 	for outage.Sleep(ctx, refreshEvery) == nil {
 		var names []string
@@ -226,7 +181,7 @@ func (c *Cluster) keepTopicsFresh(ctx context.Context) {
 		for name, known := range c.topics {
 			if known.used {
 				names = append(names, name)
-			} else {
+			} else if known.Age() > refreshEvery {
 				delete(c.topics, name)
 			}
 		}

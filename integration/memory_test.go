@@ -10,6 +10,22 @@ import (
 	"partitioner/integration/harness"
 )
 
+func TestARecordThatExpandsPastTheLimitIsSetAside(t *testing.T) {
+	r := newRoute(t, 1)
+	client := r.Client(kgo.DefaultProduceTopic(r.name+"-in"), kgo.ProducerBatchCompression(kgo.ZstdCompression()),
+		kgo.ProducerBatchMaxBytes(500<<20), kgo.BrokerMaxWriteBytes(600<<20))
+	if err := client.ProduceSync(t.Context(), kgo.StringRecord("1"), kgo.SliceRecord(make([]byte, 300<<20)), kgo.StringRecord("2")).FirstErr(); err != nil {
+		t.Fatal(err)
+	}
+	if peak := r.runToEnd(copyAll + "\nmemory: 64MiB").Succeeds().PeakRSS(); peak > 96<<20 {
+		t.Errorf("the peak was %d MiB", peak>>20)
+	}
+	r.expect(".out", "1", "2")
+	if got := fmt.Sprint(r.letters("offset", "reason", "by-reference")); got != "[1 too_large true]" {
+		t.Errorf("dead letters %s", got)
+	}
+}
+
 func TestACompressibleBacklogStaysWithinTheBudget(t *testing.T) {
 	const recordSize, destinations = 1000, 1000
 	budget := harness.Scale(64<<20, 256<<20)

@@ -184,8 +184,8 @@ func TestBrokerRefusals(t *testing.T) {
 	r := newRoute(t, 1)
 	r.CreateTopic(r.name+".strict", 1, "message.timestamp.before.max.ms=3600000", "cleanup.policy=compact")
 	key := []byte("k")
-	r.Produce(r.name+"-in", &kgo.Record{Key: key, Value: []byte("1")}, &kgo.Record{Key: key, Value: []byte("2"), Timestamp: time.Now().Add(-2 * time.Hour)},
-		&kgo.Record{Value: []byte("3")}, &kgo.Record{Key: key, Value: []byte("4")})
+	r.Produce(r.name+"-in", &kgo.Record{Key: key, Value: []byte("1")}, &kgo.Record{Key: key, Value: []byte("2"), Timestamp: time.Now().Add(-time.Hour - 10*time.Second)},
+		&kgo.Record{Value: []byte("3")}, &kgo.Record{Key: key, Value: []byte("4")}, &kgo.Record{Key: key, Value: []byte("0"), Timestamp: time.Unix(1, 0)})
 	config := r.config(fromJSON + "to: [{topic: NAME.copy, also: true}, {topic: NAME.strict}]")
 	replica := r.Start("run", "-c", config)
 	r.Collect(2, r.name+".strict")
@@ -202,7 +202,7 @@ func TestBrokerRefusals(t *testing.T) {
 	replica.Terminate().Succeeds()
 	r.expect(".strict", "1", "4", "5")
 	r.expect(".copy", "1", "4", "5")
-	if got, want := r.letters("offset", "reason"), []string{"1 refused", "2 refused", "4 too_large"}; !slices.Equal(got, want) {
+	if got, want := r.letters("offset", "reason"), []string{"1 refused", "2 refused", "4 refused", "5 too_large"}; !slices.Equal(got, want) {
 		t.Errorf("dead letters %q, want %q", got, want)
 	}
 }

@@ -8,6 +8,8 @@ type Message struct {
 	Timestamp  int64 // milliseconds since the epoch
 	Key, Value []byte
 	Headers    []Header
+	// Oversize tells that the message is larger than MaxSize, and that its key, value and headers were not read.
+	Oversize bool
 }
 
 // A Header is one header of a Message. Keys may repeat, and a nil Value differs from an empty one.

@@ -145,6 +145,7 @@ func (s *session) commit(producer *broker.Producer, chunks []*chunk) error {
 	took := time.Since(started)
 	s.paceChunks(size, took)
 	if refusal, ok := errors.AsType[*broker.Refusal](err); ok {
+		s.progressed.Store(true) // the next attempt knows more, so it need not wait
 		return p.refusals.learn(refusal, err)
 	}
 	if err != nil {

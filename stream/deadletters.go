@@ -54,7 +54,7 @@ func (t *task) setAside(m *record.Message, child int, byReference bool, bad *top
 	}
 	letter := deadletter.Letter{
 		Pipeline: p.config.Name, Original: *m, Child: child, Reason: string(bad.Reason), Message: bad.Message,
-		ByReference: byReference || p.topology.Redacts(),
+		ByReference: byReference || m.Oversize || p.topology.Redacts(),
 	}
 	now := time.Now()
 	key, value, headers := letter.Encode()

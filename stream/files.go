@@ -77,7 +77,11 @@ func (f *filer) open(ctx context.Context) (err error) {
 
 func (f *filer) readManifests(ctx context.Context, history *files.History) error {
 	cluster, partitions := f.task.pipeline.cluster, []broker.Partition{f.manifests}
-	if known := cluster.Known(f.manifests.Topic); known == nil || f.manifests.Number >= known.Partitions {
+	topic, err := cluster.Topic(ctx, f.manifests.Topic)
+	if err != nil {
+		return err
+	}
+	if topic == nil || f.manifests.Number >= topic.Partitions {
 		if _, err := cluster.Grow(ctx, f.manifests.Topic, f.manifests.Number+1); err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func (c *catalog) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fetcher, err := p.cluster.NewFetcher(ctx, p.memory.fetch/2, p.memory.batch)
+	fetcher, err := p.cluster.NewFetcher(ctx, p.memory.fetch/2)
 	if err != nil {
 		return err
 	}

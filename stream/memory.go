@@ -13,9 +13,7 @@ type budget struct {
 	total int
 	// fetch is what may wait unread, compressed. chunk is what one transaction may carry; another fills meanwhile.
 	fetch, chunk int
-	// batch is the most that one fetched batch may expand to.
-	batch   int
-	workers int
+	workers      int
 }
 
 func budgetOf(file *config.File) budget {
@@ -24,7 +22,6 @@ func budgetOf(file *config.File) budget {
 		total:   total,
 		fetch:   max(min(total/16, 32<<20), 256<<10),
 		chunk:   max(min(total/16, 16<<20), 256<<10),
-		batch:   min(max(int(file.Memory)/4, 72<<20), 1<<30),
 		workers: max(total/(16<<20), 1),
 	}
 }

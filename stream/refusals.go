@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
+	"strings"
 	"sync/atomic"
 
 	"partitioner/broker"
@@ -44,6 +45,9 @@ func (r *refusals) check(topic *broker.Topic, key, value []byte, headers []recor
 	if key == nil && topic.Compacted {
 		return badRecord(Refused, "topic %s is compacted, and the record has no key", topic.Name)
 	}
+	if !topic.Accepts(timestamp) {
+		return badRecord(Refused, "the record's timestamp is further from now than topic %s accepts (message.timestamp.before.max.ms and after.max.ms)", topic.Name)
+	}
 	if culprits := r.culprits.Load(); culprits != nil {
 		if verdict, known := (*culprits)[fingerprintOf(topic.Name, key, value, timestamp)]; known {
 			return badRecord(Refused, "topic %s refused the record: %s", topic.Name, verdict)
@@ -63,10 +67,10 @@ func (r *refusals) learn(refusal *broker.Refusal, err error) error {
 	}
 	before := len(culprits)
 	for _, m := range refusal.Culprits {
-		culprits[fingerprintOf(refusal.Topic, m.Key, m.Value, m.Timestamp)] = refusal.Error()
+		culprits[fingerprintOf(m.Topic, m.Key, m.Value, m.Timestamp)] = refusal.Error()
 	}
 	if len(culprits) == before {
-		return fmt.Errorf("topic %s refuses a batch, and no record can be set aside to mend that: %s", refusal.Topic, refusal)
+		return fmt.Errorf("a broker refuses a batch in which no record can be set aside to mend that: %s", strings.TrimSuffix(err.Error(), "; "+broker.ErrStartOver.Error()))
 	}
 	r.culprits.Store(&culprits)
 	return err

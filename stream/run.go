@@ -62,7 +62,6 @@ func Run(ctx context.Context, file *config.File, options Options) error {
 		if len(file.Pipelines) > 1 {
 			p.group += "." + p.config.Name
 		}
-		p.sources.skipped = append(p.sources.skipped, p.config.StateTopics(p.group)...)
 	})
 }
 

@@ -33,8 +33,7 @@ func Sample(ctx context.Context, file *config.File, p *config.Pipeline, n int) (
 	if err != nil {
 		return nil, err
 	}
-	memory := budgetOf(file)
-	fetcher, err := cluster.NewFetcher(ctx, memory.fetch, memory.batch)
+	fetcher, err := cluster.NewFetcher(ctx, budgetOf(file).fetch)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +46,9 @@ func Sample(ctx context.Context, file *config.File, p *config.Pipeline, n int) (
 		for _, partition := range partitions {
 			from := max(ends[partition]-step, starts[partition])
 			err := fetcher.ReadRange(ctx, partition, from, ends[partition], func(m *record.Message) error {
-				earlier = append(earlier, cloneMessage(m))
+				if !m.Oversize {
+					earlier = append(earlier, cloneMessage(m))
+				}
 				return nil
 			})
 			if err != nil {

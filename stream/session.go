@@ -42,9 +42,9 @@ func startSession(ctx context.Context, p *pipeline, lease *broker.Lease) (*sessi
 	s := &session{pipeline: p, lease: lease, tasks: map[broker.Partition]*task{}, fenced: make(chan struct{})}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	var errs [3]error
-	s.sources, errs[0] = p.cluster.NewFetcher(s.ctx, p.memory.fetch, p.memory.batch)
-	s.urgent, errs[1] = p.cluster.NewFetcher(s.ctx, p.memory.fetch/2, p.memory.batch)
-	s.lookups, errs[2] = p.cluster.NewFetcher(s.ctx, p.memory.fetch/2, p.memory.batch)
+	s.sources, errs[0] = p.cluster.NewFetcher(s.ctx, p.memory.fetch)
+	s.urgent, errs[1] = p.cluster.NewFetcher(s.ctx, p.memory.fetch/2)
+	s.lookups, errs[2] = p.cluster.NewFetcher(s.ctx, p.memory.fetch/2)
 	if err := errors.Join(errs[:]...); err != nil {
 		s.fail(err)
 		return nil, err
@@ -113,19 +113,19 @@ func (s *session) start(wanted map[broker.Partition][]broker.Partition) {
 	for _, t := range s.tasks {
 		load[t.worker]++
 	}
-	var arriving []*task
+	arriving := map[string][]*task{} // by topic, so that one that is missing holds up no other
 	for _, id := range slices.SortedFunc(maps.Keys(wanted), broker.Partition.Compare) {
 		if s.tasks[id] == nil {
 			w := slices.MinFunc(s.workers, func(a, b *worker) int { return load[a] - load[b] })
 			load[w]++
 			s.tasks[id] = newTask(s, w, id, wanted[id])
-			arriving = append(arriving, s.tasks[id])
+			arriving[id.Topic] = append(arriving[id.Topic], s.tasks[id])
 		}
 	}
 	s.busyWorkers.Store(int32(len(load)))
 	s.shareChunks()
-	if len(arriving) > 0 {
-		s.spawn(func() error { return s.open(arriving) })
+	for _, tasks := range arriving {
+		s.spawn(func() error { return s.open(tasks) })
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 type sources struct {
 	names   []string
 	pattern *regexp.Regexp
-	// skipped are the pipelines' own topics, which a pattern must not take in.
-	skipped []string
+	// A pattern must not take in the pipelines' own topics, nor their state under any group, such as a backfill's.
+	skipped, stateEndings []string
 }
 
 var errNoSource = errors.New("does not exist")
@@ -25,7 +25,7 @@ var errNoSource = errors.New("does not exist")
 func sourcesOf(file *config.File, p *config.Pipeline) sources {
 	s := sources{names: p.From.Topics, pattern: p.From.Matcher()}
 	for _, other := range file.Pipelines {
-		s.skipped = append(append(s.skipped, other.DeadLetters), other.StateTopics(other.Group)...)
+		s.skipped, s.stateEndings = append(s.skipped, other.DeadLetters), append(s.stateEndings, other.StateTopics("")...)
 	}
 	for _, step := range p.Steps {
 		if e := step.Enrich; e != nil {
@@ -39,7 +39,8 @@ func (s sources) has(topic string) bool {
 	if s.pattern == nil {
 		return slices.Contains(s.names, topic)
 	}
-	return s.pattern.MatchString(topic) && !strings.HasPrefix(topic, "__") && !slices.Contains(s.skipped, topic)
+	return s.pattern.MatchString(topic) && !strings.HasPrefix(topic, "__") && !slices.Contains(s.skipped, topic) &&
+		!slices.ContainsFunc(s.stateEndings, func(ending string) bool { return strings.HasSuffix(topic, ending) })
 }
 
 // topics returns the source topics as they are now. At least one must exist.

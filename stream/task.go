@@ -100,7 +100,7 @@ func (t *task) open(committed broker.Offsets, logStarts map[broker.Partition]int
 
 // process runs a source message through the first stage.
 func (t *task) process(m *record.Message) (*topology.Effects, error) {
-	if len(m.Key)+len(m.Value) > record.MaxSize {
+	if m.Oversize {
 		return nil, &topology.BadRecord{Reason: topology.TooLarge, Message: fmt.Sprintf("the record is over the limit of %d MiB", record.MaxSize>>20)}
 	}
 	if t.child != topology.Whole {

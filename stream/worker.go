@@ -175,7 +175,7 @@ func (w *worker) attend(t *task, now time.Time, tick bool) (again bool, err erro
 
 // adopt starts a task that has opened.
 func (w *worker) adopt(t *task) {
-	if t.releasing {
+	if t.releasing || t.ctx.Err() != nil { // it may not have opened
 		w.drop(t)
 		return
 	}
