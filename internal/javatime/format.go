@@ -8,7 +8,11 @@ import (
 
 // Append writes t, in its own zone.
 func (p *Pattern) Append(dst []byte, t time.Time) []byte {
-	m := momentOf(t)
+	y, mon, d := t.Date()
+	if p.template != nil && y >= 1 && y <= 9999 {
+		return p.template.append(dst, t, y, int(mon), d)
+	}
+	m := moment{t, y, int(mon), d}
 	return m.appendAll(dst, p.elements)
 }
 

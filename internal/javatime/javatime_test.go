@@ -33,6 +33,22 @@ func TestWhatIsFormattedParsesBack(t *testing.T) {
 	}
 }
 
+func TestTemplatesAgreeWithTheGeneralForm(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, pattern := range []string{"yyyy-MM-dd", "'day='uuuuMMdd/HH", "ss:mm dd.MM.yyyy年"} {
+		fast, _ := Compile(pattern)
+		if fast.template == nil {
+			t.Fatalf("%s has no template", pattern)
+		}
+		for range 2000 {
+			at := time.UnixMilli(random.Int64N(6e14) - 2e14).UTC()
+			if got, want := fast.Append([]byte("x"), at), (&Pattern{elements: fast.elements}).Append([]byte("x"), at); string(got) != string(want) {
+				t.Fatalf("%s gives %s, want %s", pattern, got, want)
+			}
+		}
+	}
+}
+
 func TestParseISO(t *testing.T) {
 	for text, want := range map[string]string{
 		"2024-06-15":                              "2024-06-15T00:00:00Z",

@@ -14,6 +14,7 @@ import (
 // A Pattern is a compiled date pattern. It is safe for concurrent use.
 type Pattern struct {
 	elements []element
+	template *template
 	letters  map[byte]int // the longest run of each
 }
 
@@ -54,6 +55,7 @@ func Compile(pattern string) (*Pattern, error) {
 	p := &Pattern{letters: make(map[byte]int)}
 	var err error
 	p.elements, _, err = p.section(pattern, 0)
+	p.template = newTemplate(p.elements)
 	return p, err
 }
 
