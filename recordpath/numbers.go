@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"partitioner/internal/decimal"
 	"partitioner/record"
 )
 
@@ -133,22 +134,9 @@ func (a arithmetic) eval(s *Scope) error {
 	case a.op == '/' && y.Float() == 0:
 		return a.errorIn(1, "divide() cannot divide by zero")
 	case x.Kind() == record.Int && y.Kind() == record.Int:
-		return a.give(s, record.IntValue(calculate(x.Int(), a.op, y.Int())))
+		return a.give(s, record.IntValue(decimal.Apply(x.Int(), a.op, y.Int())))
 	default:
-		return a.give(s, record.DoubleValue(calculate(x.Float(), a.op, y.Float())))
-	}
-}
-
-func calculate[N int64 | float64](x N, op byte, y N) N {
-	switch op {
-	case '+':
-		return x + y
-	case '-':
-		return x - y
-	case '*':
-		return x * y
-	default:
-		return x / y
+		return a.give(s, record.DoubleValue(decimal.Apply(x.Float(), a.op, y.Float())))
 	}
 }
 

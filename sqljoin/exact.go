@@ -10,6 +10,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"partitioner/internal/decimal"
 	"partitioner/record"
 )
 
@@ -90,9 +91,9 @@ func calculate(a number, op byte, b number) number {
 	if a.kind == 0 || b.kind == 0 || op == '/' && b.real == 0 {
 		return number{}
 	}
-	near := apply(a.real, op, b.real)
+	near := decimal.Apply(a.real, op, b.real)
 	if bothWhole && math.Abs(near) < math.MaxInt64/2 {
-		return number{scalar: wholeScalar(apply(a.whole, op, b.whole))}
+		return number{scalar: wholeScalar(decimal.Apply(a.whole, op, b.whole))}
 	}
 	x, y := a.rat(), b.rat()
 	if x == nil || y == nil || op == '/' && !bothWhole || a.scale+b.scale > maxExactDigits || math.IsInf(near, 0) {
@@ -116,19 +117,6 @@ func calculate(a number, op byte, b number) number {
 	near, _ = n.exact.Float64()
 	n.scalar = realScalar(near)
 	return n
-}
-
-func apply[N int64 | float64](a N, op byte, b N) N {
-	switch op {
-	case '+':
-		return a + b
-	case '-':
-		return a - b
-	case '*':
-		return a * b
-	default:
-		return a / b
-	}
 }
 
 func (e *engine) calculateAll(ctx sqlite3.Context, args ...sqlite3.Value) {

@@ -1,4 +1,4 @@
-// Package decimal works on the digits of numerals, such as -12.50e3, which the caller has validated.
+// Package decimal is the arithmetic that paths and SQL share. Its numerals, such as -12.50e3, must be valid.
 package decimal
 
 import (
@@ -34,4 +34,18 @@ func Split(text []byte) (sign int, digits []byte, point int64) {
 		return 0, nil, 0
 	}
 	return sign, digits, point
+}
+
+// Apply computes a + b, a - b, a * b or a / b. An integer divisor must not be zero.
+func Apply[N int64 | float64](a N, op byte, b N) N {
+	switch op {
+	case '+':
+		return a + b
+	case '-':
+		return a - b
+	case '*':
+		return a * b
+	default:
+		return a / b
+	}
 }
