@@ -2,6 +2,7 @@ package format
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"partitioner/codec/avro"
@@ -12,6 +13,10 @@ import (
 
 // valueField holds a record that has no fields of its own to make columns of.
 const valueField = "value"
+
+// maxValues bounds the memory that one row takes when it is read back. A row of fewer bytes
+// than this cannot pass it, nor outgrow record.MaxSize as JSON.
+const maxValues = 500_000
 
 // inferredLayout reads a file's rows twice: for their shape, and to write them.
 type inferredLayout struct {
@@ -37,14 +42,24 @@ func (l *inferredLayout) AppendRow(dst []byte, v record.Value) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	// Any part may end up as JSON text, which is at most this many times larger.
-	if len(row)-len(dst) > record.MaxSize/16 {
-		if _, err := json.AppendCompact(nil, v); err != nil {
+	if len(row)-len(dst) > maxValues {
+		if countValues(v) > maxValues {
+			return dst, fmt.Errorf("it has more than %d values, the limit for a record without a schema", maxValues)
+		}
+		if _, err := json.AppendCompact(nil, v); err != nil { // any part may end up as JSON text
 			return dst, err
 		}
 	}
 	row[len(dst)] = byte(record.Record) // the keys of a map at the top are columns too
 	return row, nil
+}
+
+func countValues(v record.Value) int {
+	count := 1
+	for _, child := range v.Children() {
+		count += countValues(child)
+	}
+	return count
 }
 
 func (l *inferredLayout) Write(w io.Writer, blocks Blocks) error {

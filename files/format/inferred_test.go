@@ -199,3 +199,12 @@ func FuzzAcceptedRowsAreWritten(f *testing.F) {
 		}
 	})
 }
+
+func TestARecordOfTooManyValuesIsRefused(t *testing.T) {
+	for count, want := range map[int]bool{maxValues - 2: true, maxValues: false} {
+		v := parseLines(`{"a":[` + strings.Repeat("1,", count-1) + "1]}")[0]
+		if _, err := newFormat(config.FormatParquet, "").Layout(nil).AppendRow(nil, v); (err == nil) != want {
+			t.Errorf("%d values: %v", count, err)
+		}
+	}
+}
