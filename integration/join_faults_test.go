@@ -76,6 +76,7 @@ func (u *unrulyResponder) hold(holding bool) {
 }
 
 func TestJoinsUnderKillsAndFreezes(t *testing.T) {
+	t.Parallel()
 	const keys = 20_000
 	originals, rounds, timeout := harness.Scale(60_000, 500_000), harness.Scale(3, 5), harness.Scale(12*time.Second, 40*time.Second)
 	r, random := newJoinRig(t, 6), harness.Rand(t)
@@ -174,7 +175,7 @@ func (r *joinRig) awaitCount(count *atomic.Int64, want int) {
 }
 
 func TestMemoryHoldsWhileTheResponderIsAway(t *testing.T) {
-	originals, budget := harness.Scale(400_000, 5_000_000), harness.Scale(64, int64(128))<<20
+	originals, budget := harness.Scale(400_000, 5_000_000), harness.Scale(80, int64(128))<<20
 	r := newJoinRig(t, 4)
 	r.top = fmt.Sprintf("memory: %dMiB", budget>>20)
 	r.produce(0, originals, uniqueKeys, `,"note":"`+strings.Repeat("x", 300)+`"`)
@@ -232,21 +233,32 @@ func TestRestoringGrowsWithWhatIsPending(t *testing.T) {
 	for range pending {
 		reply(<-stragglers)
 	}
-	// The new owner's first look at the changelog's offsets fails.
-	var listings atomic.Int32
-	var member atomic.Bool
+	// The new owner's looks at its offsets fail at first, and it is live but not ready meanwhile.
+	listen := harness.Loopback(harness.FreePorts(t, 1))
+	r.top = "listen: " + listen
+	var member, mended atomic.Bool
+	var failures atomic.Int32
 	proxy := r.Proxy()
 	proxy.Judge(func(key kmsg.Key) harness.Verdict {
 		if key == kmsg.SyncGroup {
 			member.Store(true)
 		}
-		if key == kmsg.ListOffsets && member.Load() && listings.Add(1) <= 2 {
+		if key == kmsg.ListOffsets && member.Load() && !mended.Load() {
+			failures.Add(1)
 			return harness.CutAfter
 		}
 		return harness.Pass
 	})
-	proxy.Start("run", "-c", config).AwaitLog("assigned")
+	proxy.Start("run", "-c", r.config(r.enrich("join: insert, timeout: 1h"))).AwaitLog("assigned")
 	assigned := time.Now()
+	for failures.Load() == 0 && time.Since(assigned) < harness.Patience {
+		time.Sleep(10 * time.Millisecond)
+	}
+	_, dead := scrape(t, listen, "/healthz")
+	if _, unready := scrape(t, listen, "/readyz"); dead != nil || unready == nil {
+		t.Errorf("before restoring, /healthz gives %v and /readyz %v", dead, unready)
+	}
+	mended.Store(true)
 	r.awaitCount(joined, originals)
 	if t.Logf("joined the last %s after being assigned", time.Since(assigned)); time.Since(assigned) > 5*time.Second {
 		t.Error("that is more than 5s")

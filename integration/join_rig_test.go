@@ -30,7 +30,7 @@ func newJoinRig(t *testing.T, partitions int32) *joinRig {
 	k := harness.SharedKafka(t)
 	name := k.Name("join")
 	return &joinRig{
-		Kafka: k, t: t, name: name, partitions: partitions, out: name + "-out", dead: name + ".dead-letters",
+		Kafka: k, t: t, name: name, partitions: partitions, from: "format: json", out: name + "-out", dead: name + ".dead-letters",
 		in: k.CreateTopic(name+"-in", partitions), requests: k.CreateTopic(name+"-requests", 2), responses: k.CreateTopic(name+"-responses", partitions+1),
 	}
 }
@@ -51,7 +51,6 @@ pipelines:
   - name: %s
     from:
       topic: %s
-      format: json
       %s
     steps: [%s]
     to:

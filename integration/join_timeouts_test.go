@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +68,8 @@ func TestEarlyLateAndRepeatedResponses(t *testing.T) {
 		}
 		return harness.Pass
 	})
+	listen := harness.Loopback(harness.FreePorts(t, 1))
+	r.top = "listen: " + listen
 	proxy.Start("run", "-c", r.config(r.enrich("join: insert, timeout: 3s")))
 	for range 3 {
 		switch request := <-requests; numberAfter(request.Value, "id") {
@@ -89,12 +92,21 @@ func TestEarlyLateAndRepeatedResponses(t *testing.T) {
 		r.expectHeaders(unmatched[i:i+1], map[bool]string{true: "unknown", false: "late_or_repeated"}[string(response.Key) == "stray"])
 	}
 	r.expectValues(r.Read(r.out), `{"id":0,"score":0}`, `{"id":2,"score":14}`)
+	harness.Eventually(t, harness.Patience, func() error {
+		metrics, err := scrape(t, listen, "/metrics")
+		for event, count := range map[string]int{"answered": 2, "timed_out": 1, "late_or_repeated": 2, "unknown": 1} {
+			if !regexp.MustCompile(fmt.Sprintf(`event="%s".*} %d\n`, event, count)).MatchString(metrics) {
+				return fmt.Errorf("%s is not counted %d times: %w", event, count, err)
+			}
+		}
+		return nil
+	})
 }
 
 func TestADownNodeCausesNoFalseTimeouts(t *testing.T) {
 	t.Parallel()
 	r := newJoinRig(t, 2)
-	r.from = "nodes: {ash: [0], elm: [1]}"
+	r.from += "\n      nodes: {ash: [0], elm: [1]}"
 	r.produce(0, 20, uniqueKeys, "")
 	config := r.config(r.enrich("join: insert, timeout: 6s"))
 	elm := r.Start("run", "--node", "elm", "-c", config)
