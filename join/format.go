@@ -15,6 +15,7 @@ const (
 	opAdd   = 'A' // seq, nonce, deadline or 0, keys, body: an original waits. A repeat replaces it.
 	opStart = 'S' // seq, deadline: those below seq that have no deadline get this one
 	opHold  = 'H' // seq, result, response: it has a result, and waits for its turn
+	opSame  = 'R' // seq: as opHold, with the response of this record's last opHold
 	opDone  = 'D' // runs, each a signed gap from the end of the last run and a length: they had their outcomes
 )
 
@@ -38,6 +39,8 @@ func (o *op) append(dst []byte) []byte {
 		dst = wire.AppendBytes(binary.AppendUvarint(dst, uint64(o.deadline)), o.keys)
 	case opStart:
 		return binary.AppendUvarint(binary.AppendUvarint(dst, o.ticket.Seq), uint64(o.deadline))
+	case opSame:
+		return binary.AppendUvarint(dst, o.ticket.Seq)
 	case opHold:
 		dst = append(binary.AppendUvarint(dst, o.ticket.Seq), byte(o.result))
 	}
@@ -52,6 +55,8 @@ func readOp(r *wire.Reader) (o op) {
 		o.keys, o.data = r.Bytes(), r.Bytes()
 	case opStart:
 		o.ticket.Seq, o.deadline = r.Uint(), int64(r.Uint())
+	case opSame:
+		o.ticket.Seq = r.Uint()
 	case opHold:
 		o.ticket.Seq, o.result, o.data = r.Uint(), Result(r.Byte()), r.Bytes()
 		if o.result == waiting || o.result >= finished {

@@ -113,6 +113,17 @@ func (l *log) hold(seq uint64, result Result, response []byte) place {
 	return l.keep(l.append(&op{code: opHold, ticket: Ticket{Seq: seq}, result: result, data: response}))
 }
 
+// share holds seq with a response that others have too, and returns its place. at is what
+// share gave for the one before, if any. The bytes are logged again only in a new record.
+func (l *log) share(seq uint64, response []byte, at place) place {
+	if b := &l.blocks[len(l.blocks)-1]; at.size > 0 && cap(b.data)-len(b.data) >= maxOverhead {
+		l.append(&op{code: opSame, ticket: Ticket{Seq: seq}})
+		return l.keep(at)
+	}
+	l.room(2*maxOverhead + len(response) + min(4*len(response), 1<<20)) // for enough others to be worth the copy
+	return l.hold(seq, Answered, response)
+}
+
 func (l *log) start(below uint64, deadline int64) {
 	l.append(&op{code: opStart, ticket: Ticket{Seq: below}, deadline: deadline})
 }

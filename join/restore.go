@@ -16,6 +16,7 @@ type Restorer struct {
 	entries   map[uint64]entry
 	unstarted []uint64
 	next      uint64
+	answer    place // of the last answer that the record in hand holds
 }
 
 // NewRestorer returns a restorer that has read nothing.
@@ -27,7 +28,7 @@ func (r *Restorer) Apply(offset int64, record []byte) error {
 		return err
 	}
 	l := &r.log
-	l.end = offset
+	l.end, r.answer = offset, place{}
 	blocks := len(l.blocks)
 	b := l.room(len(record))
 	b.data = append(b.data, record...)
@@ -69,11 +70,14 @@ func (r *Restorer) apply(o *op, at place) (ok bool) {
 			return unstarted < seq
 		})
 	case opHold:
-		if e, known := r.entries[seq]; known {
-			r.log.drop(e.response)
-			e.result, e.response = o.result, r.log.keep(at)
-			r.entries[seq] = e
+		if r.hold(seq, o.result, at); o.result == Answered {
+			r.answer = at
 		}
+	case opSame:
+		if r.answer.size == 0 {
+			return false
+		}
+		r.hold(seq, Answered, r.answer)
 	case opDone:
 		runs := wire.NewReader(o.data)
 		for end := uint64(0); runs.Len() > 0; {
@@ -84,6 +88,14 @@ func (r *Restorer) apply(o *op, at place) (ok bool) {
 		return runs.Err() == nil
 	}
 	return true
+}
+
+func (r *Restorer) hold(seq uint64, result Result, at place) {
+	if e, known := r.entries[seq]; known {
+		r.log.drop(e.response)
+		e.result, e.response = result, r.log.keep(at)
+		r.entries[seq] = e
+	}
 }
 
 func (r *Restorer) removeRun(start, end uint64) {

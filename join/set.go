@@ -124,10 +124,6 @@ func (s *Set) Size() int64 {
 // recentCount is about how many responses their expected size is taken from.
 const recentCount = 16
 
-func (s *Set) measure(response []byte) {
-	s.recentResponses += int64(len(response)) - s.recentResponses/recentCount
-}
-
 // NextTicket returns the ticket that the next original will get, for building its request.
 func (s *Set) NextTicket() Ticket { return Ticket{s.options.Nonce, s.next} }
 
@@ -152,7 +148,7 @@ func (s *Set) Skip(o Original) error {
 
 // Answer gives a response to the original that has the ticket.
 func (s *Set) Answer(t Ticket, response []byte) (Verdict, error) {
-	s.measure(response)
+	s.recentResponses += int64(len(response)) - s.recentResponses/recentCount
 	e := s.find(t.Seq)
 	if e == nil {
 		if t.Seq < s.next {
@@ -180,15 +176,20 @@ func (s *Set) Match(value, response []byte) (Verdict, error) {
 	if !ok {
 		return Surplus, nil
 	}
-	s.measure(response)
 	delete(s.matches, string(value))
-	for _, seq := range waiters {
-		e := s.find(seq)
+	if len(waiters) == 1 {
+		e := s.find(waiters[0])
 		add := s.log.read(e.original)
-		if err := s.finish(e, &add, Answered, response); err != nil {
-			return Accepted, err
-		}
+		return Accepted, s.finish(e, &add, Answered, response)
 	}
+	// There may be more than one transaction could carry.
+	var at place
+	for _, seq := range waiters {
+		at = s.log.share(seq, response, at)
+		e := s.find(seq)
+		e.result, e.response = Answered, at
+	}
+	s.ready = append(s.ready, waiters...)
 	return Accepted, nil
 }
 

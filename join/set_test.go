@@ -144,9 +144,33 @@ func TestSizeLeavesRoomForLargeResponses(t *testing.T) {
 	}
 }
 
+func TestOneResponseToManyIsKeptOnce(t *testing.T) {
+	var b bench
+	options, response := Options{Match: true}, strings.Repeat("r", 20_000)
+	b.restore(t, epoch, options)
+	for range 50_000 {
+		b.add("popular", "small")
+	}
+	_, _ = b.Match([]byte("popular"), []byte(response))
+	b.commit(epoch)
+	if b.restore(t, epoch, options); b.Size() > 10<<20 {
+		t.Errorf("it takes %d MiB", b.Size()>>20)
+	}
+	b.options.Settle = func(o Outcome) error {
+		if string(o.Response) != response {
+			t.Fatalf("original %d has another response", o.Ticket.Seq)
+		}
+		return nil
+	}
+	for range 50_000 {
+		_ = b.Release()
+	}
+}
+
 // What version 1 wrote must open in every later release.
 const (
 	logOfVersion1        = "014100070002016105666972737441010700020161067365636f6e64410207000201620574686972644801010379657344020401"
+	sharedOfVersion1     = "0141000700020176016141010700020176016248000101725201"
 	startOfVersion1      = "015303e9d795ffbc31"
 	checkpointOfVersion1 = `{"join":1,"next":3,"pending":2,"mode":"id"}`
 	parcelsOfVersion1    = "01000705036f6e6502760374776f"
@@ -177,6 +201,10 @@ func TestVersion1(t *testing.T) {
 	read.restore(t, epoch, Options{Nonce: 8, Timeout: time.Hour})
 	read.Expire(epoch.Add(2 * time.Second))
 	read.expect(t, "first 2 ", "second 1 yes")
+
+	shared := bench{records: [][]byte{unhex(sharedOfVersion1)}}
+	shared.restore(t, epoch, Options{Match: true})
+	shared.expect(t, "a 1 r", "b 1 r")
 
 	var unpacked []string
 	err = Unpack(unhex(parcelsOfVersion1), func(p Parcel) error {
@@ -216,6 +244,7 @@ func TestMissingRecordsAreNoticed(t *testing.T) {
 
 func FuzzRestore(f *testing.F) {
 	f.Add(unhex(logOfVersion1), unhex(startOfVersion1), false)
+	f.Add(unhex(sharedOfVersion1), unhex(startOfVersion1), true)
 	f.Add(unhex(parcelsOfVersion1), []byte(idOfVersion1), true)
 	f.Fuzz(func(t *testing.T, first, second []byte, match bool) {
 		_ = Unpack(first, func(Parcel) error { return nil })
