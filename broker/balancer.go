@@ -99,7 +99,7 @@ func (p *Peer) hold(topic string, numbers []int32) {
 
 // Members describes a group. During a rebalance it is not settled, and its members hold nothing.
 func (c *Cluster) Members(ctx context.Context, group string) (peers []Peer, settled bool, err error) {
-	err = askSoon(ctx, "describing group "+group, func() error {
+	err = c.askCoordinator(ctx, group, "describing", func() error {
 		groups, err := c.admin.DescribeGroups(ctx, group)
 		if err != nil {
 			return err

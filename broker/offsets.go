@@ -106,7 +106,7 @@ func (c *Cluster) AllCommitted(ctx context.Context, group string) (Offsets, erro
 
 func (c *Cluster) fetchOffsets(ctx context.Context, asked kmsg.OffsetFetchRequestGroup, stable bool) (Offsets, error) {
 	offsets := Offsets{}
-	err := askSoon(ctx, "reading the offsets of group "+asked.Group, func() error {
+	err := c.askCoordinator(ctx, asked.Group, "reading the offsets of", func() error {
 		req := kmsg.NewPtrOffsetFetchRequest()
 		req.RequireStable, req.Groups = stable, []kmsg.OffsetFetchRequestGroup{asked}
 		resp, err := req.RequestWith(ctx, c.client)
@@ -157,6 +157,18 @@ func askSoon(ctx context.Context, doing string, request func() error) error {
 		soon, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
 		return insist(soon, answeredLater, request)
+	})
+}
+
+// askCoordinator is askSoon for requests that franz-go splits by group. For those it keeps
+// dialling a coordinator that has died, while any plain group request makes it look for the new one.
+func (c *Cluster) askCoordinator(ctx context.Context, group, doing string, request func() error) error {
+	return askSoon(ctx, doing+" group "+group, func() error {
+		err := request()
+		if _, answered := errors.AsType[*kerr.Error](err); err != nil && !answered {
+			_, _ = (&kmsg.HeartbeatRequest{Group: group, Generation: -1}).RequestWith(ctx, c.client) // of no member, so it changes nothing
+		}
+		return err
 	})
 }
 

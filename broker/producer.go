@@ -29,7 +29,7 @@ type Producer struct {
 
 // NewProducer takes the lease's transactional id, which aborts whatever was open under it.
 func (c *Cluster) NewProducer(ctx context.Context, lease *Lease) (*Producer, error) {
-	// No hidden retries: see end.
+	// No hidden retries: see answeredLater.
 	client, err := c.newClient(kgo.RequestRetries(0))
 	if err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func (p *Producer) addPartitions(ctx context.Context, partitions []Partition) er
 		return nil
 	}
 	var failed codes
-	err := insist(ctx, passing, func() error {
+	err := insist(ctx, answeredLater, func() error {
 		req := kmsg.NewPtrAddPartitionsToTxnRequest()
 		req.TransactionalID, req.ProducerID, req.ProducerEpoch = p.member.transactionalID, p.id, p.epoch
 		for topic, numbers := range byTopic(partitions) {
@@ -157,7 +157,7 @@ func (p *Producer) addPartitions(ctx context.Context, partitions []Partition) er
 func (p *Producer) addGroup(ctx context.Context) error {
 	req := kmsg.NewPtrAddOffsetsToTxnRequest()
 	req.TransactionalID, req.ProducerID, req.ProducerEpoch, req.Group = p.member.transactionalID, p.id, p.epoch, p.member.group
-	return insist(ctx, passing, func() error {
+	return insist(ctx, answeredLater, func() error {
 		resp, err := req.RequestWith(ctx, p.client)
 		if err != nil {
 			return err
@@ -203,8 +203,6 @@ func (p *Producer) commitOffsets(ctx context.Context, offsets Offsets) error {
 	})
 }
 
-// end commits the transaction. A request that got no answer is never repeated, here or for
-// offsets: it could still arrive during the next transaction, so only a new epoch is safe.
 func (p *Producer) end(ctx context.Context) error {
 	req := kmsg.NewPtrEndTxnRequest()
 	req.TransactionalID, req.ProducerID, req.ProducerEpoch, req.Commit = p.member.transactionalID, p.id, p.epoch, true
@@ -217,7 +215,8 @@ func (p *Producer) end(ctx context.Context) error {
 	})
 }
 
-// answeredLater reports whether the broker answered, and asked to be asked again.
+// answeredLater reports whether the broker answered, and asked to be asked again. A coordinator's request
+// that got no answer is never repeated: it could still arrive during the next transaction, so only a new epoch is safe.
 func answeredLater(err error) bool {
 	_, answered := errors.AsType[*kerr.Error](err)
 	return answered && passing(err)

@@ -96,6 +96,9 @@ func (l *ledger) offsets() (map[int32]int64, error) {
 	ctx, cancel := context.WithTimeout(l.t.Context(), 3*time.Second)
 	defer cancel()
 	fetched, err := l.kafka.Admin.FetchOffsets(ctx, l.name)
+	if err != nil {
+		l.kafka.Admin = kadm.NewClient(l.kafka.Client()) // the old one would keep asking a dead coordinator
+	}
 	offsets := map[int32]int64{}
 	fetched.Each(func(o kadm.OffsetResponse) { offsets[o.Partition] = o.At })
 	return offsets, err

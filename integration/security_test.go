@@ -86,8 +86,8 @@ func TestSecurity(t *testing.T) {
 		acl     *kadm.ACLBuilder
 	}{
 		{"describing topic in", kadm.NewACLs().Topics("in").Operations(kadm.OpDescribe)},
-		{"topic job.dead-letters", kadm.NewACLs().Topics("job.").Operations(kadm.OpCreate, kadm.OpWrite)},
 		{"allow Read on the group", kadm.NewACLs().Groups("job").Operations(kadm.OpRead)},
+		{"topic job.dead-letters", kadm.NewACLs().Topics("job.").Operations(kadm.OpCreate, kadm.OpWrite)},
 		{"allow Write on the transactional ids", kadm.NewACLs().TransactionalIDs("job").Operations(kadm.OpWrite)},
 		{"reading topic in", kadm.NewACLs().Topics("in").Operations(kadm.OpRead)},
 		{"describing topic out", kadm.NewACLs().Topics("out").Operations(kadm.OpDescribe)},

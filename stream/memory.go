@@ -29,6 +29,7 @@ func budgetOf(file *config.File) budget {
 // limitHeap makes the collector work harder as the heap nears the budget.
 func limitHeap(memory config.Size) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(int64(memory) * 9 / 10)
+		const program = 24 << 20 // the pages of the executable, which the collector does not count
+		debug.SetMemoryLimit(int64(max(memory-program, memory*3/4)))
 	}
 }
