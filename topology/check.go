@@ -18,6 +18,9 @@ func (p *Pipeline) CheckOnline(ctx context.Context, topic string) (config.Proble
 	if err != nil || c.typ == nil {
 		return c.problems, err
 	}
+	for _, d := range p.destinations {
+		c.expression(d.when)
+	}
 	if len(p.stages) == 1 && !c.problems.Failed() {
 		err = c.destinations(ctx)
 	}
@@ -34,7 +37,7 @@ func (p *Pipeline) CheckRemovals(ctx context.Context, topic string) (config.Prob
 	return c.removals, err
 }
 
-// A checker follows a topic's schema through the first stage. What a join adds is not known.
+// A checker follows a topic's schema through the steps.
 type checker struct {
 	*Pipeline
 	topic        string
@@ -42,6 +45,10 @@ type checker struct {
 	types        typing
 	// edited tells that a step so far may have changed the record.
 	edited bool
+	// responses holds the registered schema of each stage's enrichments, or nil.
+	responses []*record.Schema
+	// unsure tells that a response without a schema may have replaced fields.
+	unsure bool
 	// removals repeats the problems that are about remove paths.
 	problems, removals config.Problems
 }
@@ -60,12 +67,16 @@ func (p *Pipeline) checkSteps(ctx context.Context, topic string) (*checker, erro
 	if len(types) == 0 && p.config.From.Format == config.FormatRegistry {
 		best.problems.Warnf(p.config.From.Pos, "", "the registry has no subject %q, so the paths are not checked against a schema", topic+"-value")
 	}
+	responses, err := p.responseSchemas(ctx)
+	if err != nil {
+		return best, err
+	}
 	if len(keyTypes) == 0 {
 		keyTypes = []*serde.Type{nil}
 	}
 	for _, typ := range types {
 		for _, keyType := range keyTypes {
-			c := &checker{Pipeline: p, topic: topic, typ: typ, keyType: keyType}
+			c := &checker{Pipeline: p, topic: topic, typ: typ, keyType: keyType, responses: responses}
 			if c.steps(); best.typ == nil || len(c.problems) < len(best.problems) {
 				best = c
 			}
@@ -78,14 +89,17 @@ func (c *checker) steps() {
 	if c.types.value = c.typ.Schema; c.keyType != nil {
 		c.types.key = c.keyType.Schema
 	}
-	for _, step := range c.stages[0].steps {
-		step.check(c)
-		c.types.value = step.derive(c.types).Schema
-		_, reads := step.(interface{ leavesRecord() })
-		c.edited = c.edited || !reads
-	}
-	if enrich := c.stages[0].enrich; enrich != nil {
-		enrich.check(c)
+	for i, stage := range c.stages {
+		for _, step := range stage.steps {
+			step.check(c)
+			c.types.value = step.derive(c.types).Schema
+			_, reads := step.(interface{ leavesRecord() })
+			c.edited = c.edited || !reads
+		}
+		if stage.enrich != nil {
+			stage.enrich.check(c, c.responses[i])
+			c.types.value, c.edited = stage.enrich.joined(c, c.responses[i]), true
+		}
 	}
 }
 
@@ -105,6 +119,7 @@ func (c *checker) path(path *recordpath.Path, pos config.Pos) recordpath.Type {
 func (c *checker) report(faults []*recordpath.Error, pos config.Pos) {
 	for _, fault := range faults {
 		c.problems.Errorf(pos, fault.Caret(), "in topic %q%s: %s", c.topic, c.soFar(), fault.Message)
+		c.problems[len(c.problems)-1].Warning = c.unsure
 	}
 }
 
@@ -122,6 +137,7 @@ func (c *checker) selection(path *recordpath.Path, pos config.Pos, removes bool)
 	for i := before; i < len(c.problems); i++ {
 		c.problems[i].Hint += "\nif the field is only in other versions, write {path: ..., optional: true}"
 		if removes {
+			c.problems[i].Warning = false
 			c.removals = append(c.removals, c.problems[i])
 		}
 	}
@@ -132,7 +148,7 @@ func (c *checker) list(path *recordpath.Path, pos config.Pos) {
 	before := len(c.problems)
 	t := c.path(path, pos)
 	canBeList := func(choice *record.Schema) bool { return choice == nil || choice.Kind == record.List }
-	if len(c.problems) == before && !t.Many && !t.Optional && !slices.ContainsFunc(t.Schema.Choices(), canBeList) {
+	if len(c.problems) == before && !c.unsure && !t.Many && !t.Optional && !slices.ContainsFunc(t.Schema.Choices(), canBeList) {
 		c.problems.Errorf(pos, "name a list", "in topic %q%s: %s is not a list", c.topic, c.soFar(), path)
 	}
 }
@@ -140,7 +156,6 @@ func (c *checker) list(path *recordpath.Path, pos config.Pos) {
 func (c *checker) destinations(ctx context.Context) error {
 	plan := c.plan(planKey{typ: c.typ, schema: c.typ.Schema, keyType: c.keyType})
 	for _, d := range c.Pipeline.destinations {
-		c.expression(d.when)
 		if d.output == nil {
 			continue
 		}

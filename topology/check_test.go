@@ -47,7 +47,7 @@ to:
 	}
 }
 
-// oneSchema is a registry that holds one schema, as in-value with id 1.
+// oneSchema is a registry that holds one schema, as in-value and reply-value, with id 1.
 type oneSchema struct {
 	serde.Sandbox
 	schema sr.Schema
@@ -58,7 +58,7 @@ func (r *oneSchema) ByID(context.Context, int) (*serde.Definition, error) {
 }
 
 func (r *oneSchema) Version(ctx context.Context, subject string, _ int) (*serde.Definition, error) {
-	if subject != "in-value" {
+	if subject != "in-value" && subject != "reply-value" {
 		return nil, serde.ErrNotRegistered
 	}
 	return r.ByID(ctx, 1)
@@ -96,6 +96,42 @@ func TestCheckOnline(t *testing.T) {
 			}
 			problems, _ = pipeline.CheckOnline(t.Context(), "other")
 			expectProblems(t, problems, `warning: the registry has no subject "other-value"`)
+		})
+	}
+}
+
+func TestChecksFollowAJoin(t *testing.T) {
+	const registered = "{enrich: {name: e, request: {topic: ask, fields: {id: /note}}, response: {topic: reply, format: registry}, join: insert, at: /x}}"
+	wrapper, insert := strings.Replace(enrichStep(""), "/id", "/note", 1), strings.Replace(enrichStep("join: insert"), "/id", "/note", 1)
+	sql := strings.Replace(wrapper, "}, }}", "}, join: sql, sql: SELECT o.note FROM original o}}", 1)
+	for _, tc := range []struct{ join, step, want string }{
+		{wrapper, "remove: [/original/customer/ssn, /enrichment/any/thing, //token]", ""},
+		{wrapper, "remove: [/customer/ssn]", `no field "customer"`},
+		{wrapper, "remove: [/original/customer/snn]", `did you mean "ssn"?`},
+		{insert, "remove: [/customer/ssn, /debug/trace, //token]", ""},
+		{insert, "remove: [/customer/snn]", `did you mean "ssn"?`},
+		{insert, "filter: /customer/snn", "warning:"},
+		{registered, "remove: [/x/customer/ssn]", ""},
+		{registered, "remove: [/x/debug]", `no field "debug"`},
+		{sql, "remove: [/note]", ""},
+		{sql, "remove: [/customer]", `no field "customer"`},
+	} {
+		t.Run(tc.step, func(t *testing.T) {
+			text := pipelineOf("from: {topic: in}\n", tc.join, "{"+tc.step+"}")
+			pipeline, _ := Compile(parse(t, text), &oneSchema{schema: sr.Schema{Schema: orderSchema}})
+			problems, err := pipeline.CheckOnline(t.Context(), "in")
+			if err != nil {
+				t.Fatal(err)
+			}
+			if tc.want == "" {
+				expectProblems(t, problems)
+			} else {
+				expectProblems(t, problems, tc.want)
+			}
+			refused := tc.want != "" && tc.want != "warning:"
+			if problems, err = pipeline.CheckRemovals(t.Context(), "in"); err != nil || problems.Failed() != refused {
+				t.Errorf("CheckRemovals: %v, %v", problems, err)
+			}
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"partitioner/config"
 	"partitioner/edit"
+	"partitioner/recordpath"
 	"partitioner/serde"
 	"partitioner/sqljoin"
 )
@@ -35,6 +36,7 @@ type enrich struct {
 	// originalID is set under match. responseID is set then too, or by response.id.
 	originalID, responseID *expression
 
+	at     *recordpath.Path
 	insert *edit.Insert
 	query  *sqljoin.Query
 
@@ -79,9 +81,9 @@ func (c *compiler) compileEnrich(_ int, step *config.Enrich) *enrich {
 	}
 	switch step.Join {
 	case config.JoinInsert:
-		if at := c.path(step.At); at != nil {
+		if e.at = c.path(step.At); e.at != nil {
 			var err error
-			if e.insert, err = edit.NewInsert(at); err != nil {
+			if e.insert, err = edit.NewInsert(e.at); err != nil {
 				c.problems.Errorf(step.At.Pos, "", "nothing can be inserted there: %v", err)
 			}
 		}
@@ -89,18 +91,6 @@ func (c *compiler) compileEnrich(_ int, step *config.Enrich) *enrich {
 		e.query = c.query(step.SQL)
 	}
 	return e
-}
-
-func (e *enrich) check(c *checker) {
-	for _, field := range e.fields {
-		c.expression(field)
-	}
-	c.expression(e.originalID)
-	if e.query != nil {
-		if err := e.query.Check(exactSchema(c.typ.Format, c.types.value), nil); err != nil {
-			c.problems.Errorf(e.config.SQL.Pos, "", "in topic %q%s: %v", c.topic, c.soFar(), err)
-		}
-	}
 }
 
 // once returns what derive gives for a key, from the first call that succeeded.

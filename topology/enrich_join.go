@@ -150,19 +150,12 @@ type registeredKey struct{}
 // registeredResponse returns the schema of one enrichment according to the registry, or nil.
 // A null enrichment takes it, so that the output's schema does not lose those fields each time.
 func (s *station) registeredResponse() (*record.Schema, error) {
-	if s.config.HTTP != nil {
-		return nil, nil
-	}
 	return once(s.enrich, registeredKey{}, func() (*record.Schema, error) {
-		types, err := s.responses.Candidates(s.ctx, s.config.Response.Topic)
-		if len(types) == 0 {
+		schemas, err := s.responseSchemas(s.ctx)
+		if len(schemas) == 0 {
 			return nil, fromSerde(err)
 		}
-		schema := exactSchema(types[0].Format, types[0].Schema)
-		if s.config.Batch > 0 {
-			schema = elemOf(schema)
-		}
-		return schema, nil
+		return schemas[0], nil
 	})
 }
 
@@ -186,8 +179,12 @@ func (s *station) wrapperSchema(original, enrichment *record.Schema) *record.Sch
 		return nil
 	}
 	schema, _ := s.wrapped.get(s.enrich, wrapperKey{original, enrichment}, func() (*record.Schema, error) {
-		fields := []record.Field{{Name: "original", Type: original}, optionalField("enrichment", enrichment)}
-		return &record.Schema{Kind: record.Record, Name: "Enriched", Fields: fields}, nil
+		return wrapperOf(original, enrichment), nil
 	})
 	return schema
+}
+
+func wrapperOf(original, enrichment *record.Schema) *record.Schema {
+	fields := []record.Field{{Name: "original", Type: original}, optionalField("enrichment", enrichment)}
+	return &record.Schema{Kind: record.Record, Name: "Enriched", Fields: fields}
 }

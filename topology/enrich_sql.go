@@ -2,6 +2,7 @@ package topology
 
 import (
 	"bytes"
+	"context"
 	"slices"
 
 	"partitioner/config"
@@ -79,16 +80,36 @@ func (s *station) joinBySQL(enrichment record.Value, schema *record.Schema, id s
 }
 
 // resumeRows runs the next stage on the rows of one original. They stand or fall together, as a replay brings them all again.
-func (s *station) resumeRows(o *original, rows []sqljoin.Row, schema *record.Schema, id string) (err error) {
+func (s *station) resumeRows(o *original, rows []sqljoin.Row, schema *record.Schema, id string) error {
 	s.worker.Reset()
-	effects := &s.worker.effects
-	for _, row := range rows {
-		o.fork.Record, o.fork.Schema, o.fork.Edited = row.Value, schema, true
-		if effects, err = s.worker.Resume(s.ctx, &o.Message, &o.fork, id); err != nil {
-			return err
-		}
+	o.fork.Schema, o.fork.Edited = schema, true
+	effects, err := s.worker.resumeRows(s.ctx, &o.Message, &o.fork, id, rows)
+	if err != nil {
+		return err
 	}
 	return s.carry(&o.Origin, effects)
+}
+
+// resumeRows is Resume for each row. Those that reach another enrich step have outcomes
+// of their own, so they are numbered as the entries of a split are.
+func (w *Worker) resumeRows(ctx context.Context, m *record.Message, fork *Fork, id string, rows []sqljoin.Row) (*Effects, error) {
+	next, children := w.pipeline.stages[fork.Stage+1], 0
+	for _, row := range rows {
+		fork.Record = row.Value
+		w.focus(ctx, m, fork, id)
+		w.children = children
+		err := w.bind(fork.Stage+1, fork.Type, fork.Schema)
+		if err == nil {
+			numbered := next.enrich != nil && next.lastSplit < 0 && (len(rows) > 1 || w.wantedChild() != 0)
+			if !numbered || w.nextChild() {
+				err = w.run(0)
+			}
+		}
+		if children = w.children; err != nil {
+			return w.finish(err)
+		}
+	}
+	return w.finish(nil)
 }
 
 type queryKey struct{ original, enrichment *record.Schema }

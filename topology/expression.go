@@ -94,6 +94,7 @@ func (c *compiler) path(source config.Text) *recordpath.Path {
 		return nil
 	}
 	c.input.ExpectFields(path.FieldNames())
+	c.fieldNames = append(c.fieldNames, path.FieldNames()...)
 	for _, warning := range path.Warnings() {
 		c.problems.Warnf(source.Pos, warning.Caret(), "%s", warning.Message)
 	}

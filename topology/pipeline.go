@@ -27,6 +27,8 @@ type Pipeline struct {
 	redacts    bool
 	reserved   reservedTopics
 	counters   counters
+	// fieldNames are all that its paths name.
+	fieldNames []string
 
 	mutex sync.Mutex
 	plans map[planKey]*plan

@@ -50,16 +50,22 @@ func (w *Worker) runEach(records []record.Value, from, indexSlot int) error {
 // number plus one holds a digit for each stage, which is 0 until that stage has split.
 // A replay brings its digits along, and so picks one record out of each split.
 func (w *Worker) nextChild() bool {
-	const digitBits = 18 // enough for maxRecords
-	shift := digitBits * w.plan.stage
-	if w.children++; shift+digitBits >= strconv.IntSize {
-		return true
-	}
-	if wanted := (w.only + 1) >> shift & (1<<digitBits - 1); wanted != 0 {
+	w.children++
+	if wanted := w.wantedChild(); wanted != 0 {
 		return wanted == w.children
 	}
-	w.child = w.only + w.children<<shift
+	if shift := childDigitBits * w.plan.stage; shift+childDigitBits < strconv.IntSize {
+		w.child = w.only + w.children<<shift
+	}
 	return true
+}
+
+// childDigitBits is enough for maxRecords.
+const childDigitBits = 18
+
+// wantedChild returns this stage's digit of the child that is being replayed, or 0.
+func (w *Worker) wantedChild() int {
+	return (w.only + 1) >> (childDigitBits * w.plan.stage) & (1<<childDigitBits - 1)
 }
 
 func tooManyRecords() error {

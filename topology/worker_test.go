@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"partitioner/sqljoin"
 )
 
 // A replay names one child, which must pick one record out of every split on its way.
@@ -56,5 +58,39 @@ func TestWorkersShareAPipeline(t *testing.T) {
 	}
 	if group.Wait(); r.pipeline.Counts().Removed[0].Matches != 400 {
 		t.Errorf("got %+v", r.pipeline.Counts())
+	}
+}
+
+func TestARowOfAQueryIsReplayedAlone(t *testing.T) {
+	sql := enrichStep("join: sql, sql: SELECT * FROM enrichment")
+	second := strings.Replace(enrichStep(""), "name: e", "name: f", 1)
+	for _, steps := range [][]string{{sql, second}, {sql, "{split: {path: /l}}", second}} {
+		r, m := newRig(t, pipelineOf(fromJSON, steps...)), message(`{}`)
+		var rows []sqljoin.Row
+		for _, text := range []string{`{"id":1,"l":[{"id":1}]}`, `{"id":2,"l":[{"id":2}]}`} {
+			value, _ := parseConstant(text)
+			rows = append(rows, sqljoin.Row{Value: value})
+		}
+		leaves := func(child int) []Fork {
+			first, err := r.ProcessChild(t.Context(), m, child)
+			if err != nil {
+				t.Fatal(err)
+			}
+			effects, err := r.pipeline.NewWorker().resumeRows(t.Context(), m, &first.Forks[0], "id", rows)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return effects.Forks
+		}
+		all := leaves(Whole)
+		if len(all) != len(rows) {
+			t.Fatalf("got %d records", len(all))
+		}
+		for i, leaf := range all {
+			again := leaves(leaf.Child)
+			if id, _ := again[0].Record.Child("id"); len(again) != 1 || id.Int() != int64(i+1) {
+				t.Errorf("child %d gives %d records, from id %d", leaf.Child, len(again), id.Int())
+			}
+		}
 	}
 }

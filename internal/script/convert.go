@@ -14,16 +14,6 @@ import (
 	"partitioner/record"
 )
 
-// A bigNumber has more digits than a float64. A script can pass it on and print
-// it, but arithmetic on it fails, where it would otherwise round in silence.
-type bigNumber struct{ digits string }
-
-func (n bigNumber) String() string               { return n.digits }
-func (n bigNumber) MarshalJSON() ([]byte, error) { return []byte(n.digits), nil }
-
-// exactDigits is how many significant digits any float64 can hold.
-const exactDigits = 15
-
 // A converter turns values into what expr works on, and back.
 type converter struct {
 	arena *record.Arena
@@ -111,7 +101,7 @@ func (c *converter) fraction(v record.Value) any {
 	f := v.Float()
 	text, literal := v.Literal()
 	switch {
-	case v.Kind() == record.Decimal && significantDigits(text) > exactDigits:
+	case v.Kind() == record.Decimal && significantDigits(text) > exactDigits, literal && outgrowsFloat(text, f):
 		return bigNumber{text}
 	case v.Kind() == record.Float:
 		f, _ = strconv.ParseFloat(string(v.AppendText(nil)), 64) // 0.1, and not 0.10000000149
@@ -119,14 +109,6 @@ func (c *converter) fraction(v record.Value) any {
 		c.given = append(c.given, conversion{identity{bits: math.Float64bits(f)}, v})
 	}
 	return f
-}
-
-func significantDigits(number string) int {
-	if exponent := strings.IndexAny(number, "eE"); exponent >= 0 {
-		number = number[:exponent]
-	}
-	number = strings.Trim(number, "-0.")
-	return len(number) - strings.Count(number, ".")
 }
 
 func (c *converter) original(id identity) (v record.Value, found bool) {

@@ -62,9 +62,11 @@ func (metering) Visit(node *ast.Node) {
 	}
 }
 
-func wrap(node *ast.Node) {
-	ast.Patch(node, &ast.CallNode{
-		Callee:    &ast.IdentifierNode{Value: meterName},
-		Arguments: []ast.Node{&ast.IdentifierNode{Value: "$meter"}, *node},
-	})
+func wrap(node *ast.Node) { call(node, meterName, theMeter(), *node) }
+
+func theMeter() ast.Node { return &ast.IdentifierNode{Value: "$meter"} }
+
+// call puts a call of a function in a node's place.
+func call(node *ast.Node, function string, arguments ...ast.Node) {
+	ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: function}, Arguments: arguments})
 }

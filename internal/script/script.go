@@ -2,7 +2,8 @@
 //
 // A script sees `record` and `attributes`. Only the fields that it names are decoded.
 // Its time and memory are bounded by counts, not by a clock, so a record
-// that fails once fails always. A number that it passes through keeps every digit.
+// that fails once fails always. A number that it passes through keeps every digit,
+// arithmetic is decimal, and an integer that overflows is an error.
 //
 // A [Script] is safe for concurrent use; give each goroutine its own [Runner].
 package script
@@ -76,7 +77,8 @@ func Compile(text string) (*Script, *Error) {
 	}
 	s := &Script{result: schemaOf(plain.Node().Type())}
 	s.fields, s.attributes = usageOf(tree.Node, "record"), usageOf(tree.Node, "attributes")
-	if s.program, err = expr.Compile(text, expr.Env(&environment{}), expr.Function(meterName, metered), expr.Patch(metering{})); err != nil {
+	options := []expr.Option{expr.Env(&environment{}), expr.Function(meterName, metered), expr.Patch(metering{})}
+	if s.program, err = expr.Compile(text, append(options, exactArithmetic()...)...); err != nil {
 		return nil, located(err)
 	}
 	return s, nil
@@ -143,7 +145,7 @@ func (r *Runner) Run(s *Script, arena *record.Arena, v record.Value, attributes 
 	r.meter.left, r.machine.MemoryBudget = maxSteps, memoryBudget
 	result, err := r.machine.Run(s.program, env)
 	if err == nil {
-		v, err = r.converter.value(result, 0)
+		v, err = r.converter.value(asTyped(result, s.result), 0)
 	}
 	if err != nil {
 		return record.Value{}, located(err)
