@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -15,6 +17,7 @@ import (
 	"partitioner/codec/json"
 	"partitioner/files/store/storetest"
 	"partitioner/integration/harness"
+	"partitioner/internal/testorders"
 	"partitioner/record"
 )
 
@@ -116,4 +119,43 @@ pipelines:
 		}
 		harness.Start(t, nil, python, harness.Path(t, "integration/testdata/read_lake.py"), local).Succeeds()
 	})
+}
+
+func TestFilesExampleLandsInHDFS(t *testing.T) {
+	t.Parallel()
+	directory, k := storetest.New(t, "hdfs"), harness.SharedKafka(t)
+	topic := k.CreateTopic(k.Name("orders"), 1)
+	frame, registry := registerAvro(t, topic, testorders.Schema)
+	records := make([]*kgo.Record, 100)
+	for id := range records {
+		records[id] = &kgo.Record{Value: frame(testorders.JSON(id))}
+	}
+	k.Produce(topic, records...)
+	example, err := os.ReadFile(harness.Path(t, "examples/dated-hdfs/config.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	config := strings.NewReplacer("topic: orders", "topic: "+topic, "name: dated-hdfs", "name: "+topic,
+		"hdfs://${env:NAMENODE:-localhost:8020}", directory.URL).Replace(string(example))
+	k.Env = append(k.Env, "REGISTRY="+registry)
+	k.Start("run", "--until-end", "-c", harness.File(t, "example.yaml", config)).Succeeds()
+
+	type order struct {
+		Date string `parquet:"order_date,optional"`
+	}
+	landed := 0
+	for name, content := range directory.Files() {
+		orders, err := parquet.Read[order](bytes.NewReader(content), int64(len(content)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, order := range orders {
+			if landed++; !strings.HasPrefix(name, "lake/orders/day="+order.Date+"/") {
+				t.Errorf("an order of %q is in %s", order.Date, name)
+			}
+		}
+	}
+	if landed != len(records) {
+		t.Errorf("%d orders landed", landed)
+	}
 }

@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"maps"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -313,4 +314,23 @@ func TestFilesWaitForAStoreThatIsDown(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestFilesWaitForADiskThatIsFull(t *testing.T) {
+	if harness.Scale(true, false) {
+		t.Skip("mounts a small disk: run with -long, as root")
+	}
+	directory := storetest.New(t, "file")
+	disk := strings.TrimPrefix(directory.URL, "file://")
+	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk).CombinedOutput(); err != nil {
+		t.Skipf("cannot mount a small disk: %s", output)
+	}
+	t.Cleanup(func() { _ = exec.Command("umount", disk).Run() })
+	l := newLanding(t, directory, "roll: {every: 1s}", "")
+	l.feed(1000, slices.Repeat([]string{"a", "a", "b"}, 1500)...)
+	replica := l.run("--until-end")
+	replica.AwaitLog("no space left on device")
+	harness.Start(t, nil, "mount", "-o", "remount,size=32m", disk).Succeeds()
+	replica.Succeeds()
+	l.verify()
 }

@@ -70,7 +70,7 @@ func (f *filer) open(ctx context.Context) (err error) {
 	if err := f.readManifests(ctx, history); err != nil {
 		return err
 	}
-	log := f.task.pipeline.log.With("partition", f.source.Partition.String())
+	log := f.task.pipeline.log.With("partition", f.source.String())
 	f.sink, err = f.job.lake.Open(ctx, history, f.source.committed.Metadata, log, f.task.wake)
 	return err
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -133,7 +134,7 @@ func readContainer(t testing.TB, file []byte) (values []record.Value) {
 	decoder := avro.NewDecoder(container.Schema)
 	for {
 		row, err := container.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return values
 		}
 		values = must(decoder.Decode(values, new(record.Arena), bytes.Clone(must(row, err))))

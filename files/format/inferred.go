@@ -63,7 +63,7 @@ func countValues(v record.Value) int {
 }
 
 func (l *inferredLayout) Write(w io.Writer, blocks Blocks) error {
-	var in inference
+	in := inference{root: shape{kind: record.Record}}
 	if l.declared != nil && l.declared.Kind == record.Record {
 		in.declare(&in.root, l.declared, map[*record.Schema]bool{})
 	}

@@ -182,6 +182,7 @@ func TestInferenceLosesNothing(t *testing.T) {
 func FuzzAcceptedRowsAreWritten(f *testing.F) {
 	f.Add(`{"a":[1,{"":2e9999999}],"é":{}}`, `{"a":1.50,"b":0e-50,"c":1e30}`)
 	f.Add(`{"c":0.00000000000000000000000000000000000001}`, `[[null]]`)
+	f.Add(``, ``)
 	f.Fuzz(func(t *testing.T, first, second string) {
 		for name := range compressions {
 			layout := newFormat(name, "none").Layout(nil)

@@ -122,8 +122,9 @@ func (in *inference) observe(s *shape, v record.Value, depth int) {
 		return
 	}
 	s.records, s.members = s.records+1, s.members+len(entries)
-	i, fits := -1, true
+	i := -1
 	for _, entry := range entries {
+		var fits bool
 		if i, fits = in.field(s, entry.Name, i+1); !fits {
 			return
 		}
