@@ -18,7 +18,7 @@ func (d *Destination) check(r *reader) {
 	}
 	r.onlyIf(!d.Drop, d.Place, "a topic or a directory", "format", "schema", "delimiter", "columns")
 	r.onlyIf(!d.Drop || !d.Also, d.Place, "a topic or a directory", "also")
-	r.onlyIf(d.Topic != nil, d.Place, "a topic", "create", "key", "headers", "partition", "partition_by", "hash", "node", "nodes", "subject_strategy", "register")
+	r.onlyIf(d.Topic != nil, d.Place, "a topic", "create", "max_new_topics", "key", "headers", "partition", "partition_by", "hash", "node", "nodes", "subject_strategy", "register")
 	r.onlyIf(d.Directory != nil, d.Place, "a directory", "roll", "compression", "s3", "hdfs")
 	switch {
 	case d.Topic != nil:

@@ -39,8 +39,7 @@ func (p *Pipeline) checkWithoutRegistry(r *reader) {
 		}
 	}
 	writing := func(w Writing, place Place, framed bool) {
-		registered := w.Format == FormatRegistry || w.Format == FormatAvro || w.Format == FormatProtobuf || w.Format == FormatJSONSchema
-		report(framed && registered, place.PosOf("format"), "this format")
+		report(framed && w.Format.isRegistered(), place.PosOf("format"), "this format")
 		report(w.Schema != nil && w.Schema.Subject != "", place.PosOf("schema"), "a subject")
 	}
 	report(p.From.Format == FormatRegistry && len(p.From.values) > 0, p.From.PosOf("format"), `the format "registry", which is the default,`)
@@ -67,9 +66,6 @@ func (k *Kafka) check(r *reader) {
 		if strings.ContainsAny(broker, "/@ ") || strings.Contains(broker, ":") && !isHostPort(broker) {
 			r.errorf(k.PosOf("brokers"), `write HOST:PORT with no scheme, and put commas between several; "tls" and "sasl" choose the protocol`, "a broker's address is not HOST:PORT")
 		}
-	}
-	if k.CommitInterval >= k.TransactionTimeout {
-		r.errorf(k.PosOf("commit_interval"), "shorten it, or raise transaction_timeout", "commit_interval must be shorter than transaction_timeout")
 	}
 }
 

@@ -57,10 +57,13 @@ func (p *Pipeline) checkDestinations(r *reader) {
 	}
 	writesFiles := p.WritesFiles()
 	var catchAll *Destination
+	limited := p.Has("max_new_topics")
 	for _, d := range p.To {
+		if d.Has("max_new_topics") && (!limited || d.MaxNewTopics < p.MaxNewTopics) {
+			p.MaxNewTopics, limited = d.MaxNewTopics, true
+		}
 		if catchAll != nil {
-			r.problems.Warnf(d.Pos, `give that one a "when", or "also: true" to copy records to both`,
-				"no record reaches this destination, since the one on line %d takes them all", catchAll.Pos.Line)
+			d.warnOfBeingBehind(r, catchAll)
 		} else if d.When == nil && !d.Also {
 			catchAll = d
 		}
@@ -77,6 +80,22 @@ func (p *Pipeline) checkDestinations(r *reader) {
 			}
 		}
 	}
+}
+
+// warnOfBeingBehind reports a destination that follows one with no condition. A tombstone gets past that one if it needs attributes.
+func (d *Destination) warnOfBeingBehind(r *reader, catchAll *Destination) {
+	needsAttributes := slices.ContainsFunc([]*Template{catchAll.Topic, catchAll.Key, catchAll.Partition, catchAll.PartitionBy, catchAll.Node}, func(t *Template) bool {
+		return t != nil && slices.ContainsFunc(t.Parts, func(part Part) bool { return part.Attribute != "" })
+	})
+	what := "no record reaches"
+	if needsAttributes {
+		if d.When != nil && strings.Contains(d.When.Text, "isTombstone(") {
+			return
+		}
+		what = "no record with a value reaches"
+	}
+	r.problems.Warnf(d.Pos, `give that one a "when", or "also: true" to copy records to both`,
+		"%s this destination, since the one on line %d takes them all", what, catchAll.Pos.Line)
 }
 
 // Matcher returns the compiled Pattern, or nil if there is none.

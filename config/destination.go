@@ -14,6 +14,8 @@ type Destination struct {
 
 	Topic  *Template `key:"topic" doc:"A template for the topic's name."`
 	Create Create    `key:"create" doc:"How a missing topic is created, or false."`
+	// MaxNewTopics is another place to write the pipeline's, which takes it over.
+	MaxNewTopics int `key:"max_new_topics" min:"0" doc:"The pipeline's max_new_topics. The lowest that is written counts."`
 	// Key is nil to pass the key through. Key.Null is set by `key: null`.
 	Key         *Template `key:"key,nullable" doc:"A template for the key, or null for none. By default the key passes through."`
 	Headers     Headers   `key:"headers" doc:"Templates for headers to add. null deletes one, and false drops all."`

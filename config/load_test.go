@@ -227,3 +227,21 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheLowestLimitOnNewTopicsCounts(t *testing.T) {
+	for text, want := range map[string]int{
+		to("topic: a\nmax_new_topics: 5000"):                                               5000,
+		to("- {topic: a, also: true, max_new_topics: 3}\n- {topic: b, max_new_topics: 7}"): 3,
+	} {
+		file, problems := config.Parse("c.yaml", []byte(text))
+		if problems.Failed() || file.Pipelines[0].MaxNewTopics != want {
+			t.Errorf("%s\nwant %d; problems: %v", text, want, problems)
+		}
+	}
+}
+
+func TestTheCommitIntervalMayOutlastATransaction(t *testing.T) {
+	if _, problems := config.Parse("c.yaml", []byte(kafka("brokers: b\ncommit_interval: 1m"))); len(problems) > 0 {
+		t.Error(problems)
+	}
+}

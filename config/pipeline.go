@@ -22,6 +22,11 @@ const (
 	FormatJSONLines  Format = "jsonl"
 )
 
+// isRegistered reports whether messages of this format name their schema in a registry.
+func (f Format) isRegistered() bool {
+	return f == FormatRegistry || f == FormatAvro || f == FormatProtobuf || f == FormatJSONSchema
+}
+
 // A Policy says what happens to a record that cannot take the usual way.
 type Policy string
 

@@ -100,6 +100,8 @@ var mistakes = []struct{ name, text string }{
 	{"placement", to("topic: out\npartition: 4\npartition_by: x\ncreate: {partitions: 4}")},
 	{"unknown node", to("topic: out\nnode: ahs\nnodes: {ash: 0}")},
 	{"unreachable", to("- topic: a\n- topic: b")},
+	{"reached only by tombstones", to("- topic: a.${day}\n- {when: isTombstone(), topic: b}\n- topic: c")},
+	{"a registry's format by name", from("topic: in\nformat: avro")},
 	{"topics and directories", to("- {when: /a, topic: a}\n- directory: file:///data")},
 	{"keys of a topic on a directory", to("directory: file:///data\nkey: k\nformat: protobuf\ns3: {region: r}")},
 	{"keys of a directory on a topic", to("topic: out\nformat: parquet\nroll: {every: 1m}")},

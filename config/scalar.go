@@ -3,6 +3,7 @@ package config
 import (
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -93,6 +94,10 @@ func (r *reader) choose(text string, pos Pos, f field) (string, bool) {
 		}
 	}
 	hint := "write one of: " + strings.Join(f.enum, ", ")
+	if Format(strings.ToLower(text)).isRegistered() && slices.Contains(f.enum, string(FormatRegistry)) {
+		r.errorf(pos, "write registry: it reads Avro, Protobuf and JSON Schema, by the id in each message", "%s cannot be %s", f.label(), r.quote(pos, text))
+		return string(FormatRegistry), true
+	}
 	nearest, near := suggest.Nearest(text, f.enum)
 	if near {
 		hint = `did you mean "` + nearest + `"? The choices are: ` + strings.Join(f.enum, ", ")

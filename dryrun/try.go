@@ -55,7 +55,7 @@ func Try(ctx context.Context, file *config.File, trial Trial, out io.Writer) (er
 	if err != nil {
 		return err
 	}
-	r.viewer = &viewer{destinations: r.settings.To, sink: sink}
+	r.viewer = &viewer{destinations: r.settings.To, sink: sink, created: map[string]bool{}, maxNew: r.settings.MaxNewTopics}
 	if trial.Responses != nil {
 		if r.responses, err = jsonValues("--responses", trial.Responses); err != nil {
 			return err
@@ -73,6 +73,7 @@ type rehearsal struct {
 	settings  *config.Pipeline
 	sandbox   *serde.Sandbox
 	responses [][]byte
+	compiled  *topology.Pipeline
 	pipeline  *topology.Offline
 	viewer    *viewer
 }
@@ -83,7 +84,7 @@ func (r *rehearsal) compile(ctx context.Context) error {
 	if problems.Failed() {
 		return r.file.Conceal(problems)
 	}
-	r.pipeline = pipeline.NewOffline(ctx, r.responses, r.viewer)
+	r.compiled, r.pipeline = pipeline, pipeline.NewOffline(ctx, r.responses, r.viewer)
 	return nil
 }
 
@@ -190,5 +191,26 @@ func (r *rehearsal) finish() error {
 	if unused > 0 {
 		slog.Warn("--responses holds more values than there were requests", "unused", unused)
 	}
+	if count := r.pipeline.Mismatches(); count > 0 {
+		slog.Warn("responses were joined by their order, but in a run they would not be: match.response does not give their request's value", "responses", count)
+	}
+	r.warnOfIdleRemovals()
 	return r.viewer.sink.finish()
+}
+
+// warnOfIdleRemovals points to paths that may be misspelt, since a trial has no registered schema to hold them against.
+func (r *rehearsal) warnOfIdleRemovals() {
+	required := map[string]int{}
+	for _, step := range r.settings.Steps {
+		for _, selection := range step.Remove {
+			if !selection.Optional {
+				required[selection.Path.Text] = selection.Path.Pos.Line
+			}
+		}
+	}
+	for _, removed := range r.compiled.Counts().Removed {
+		if line, isRequired := required[removed.Path]; isRequired && removed.Matches == 0 {
+			slog.Warn("a remove path matched nothing in the records that got through; check its spelling", "line", line)
+		}
+	}
 }

@@ -2,7 +2,9 @@ package dryrun
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
+	"strings"
 
 	"partitioner/codec/json"
 	"partitioner/config"
@@ -16,6 +18,9 @@ type viewer struct {
 	// existing, if not nil, gives a topic's partition count, or 0 if there is no such topic.
 	existing func(topic string) (int32, error)
 	sink     sink
+	// created are the topics that a run would have made, of which there may be maxNew.
+	created map[string]bool
+	maxNew  int
 
 	line       []byte
 	partitions []int32
@@ -49,14 +54,23 @@ func (w *viewer) partitionOf(source *record.Message, o *topology.Output) (int32,
 	if o.Destination == nil || o.Topic == "" {
 		return unknownPartition, nil
 	}
-	count := w.destinations[o.Destination.Index].Create.Partitions
+	to := w.destinations[o.Destination.Index]
+	count, exists := to.Create.Partitions, false
 	if w.existing != nil {
 		actual, err := w.existing(o.Topic)
 		inherited, sourceErr := w.existing(source.Topic)
 		if err := cmp.Or(err, sourceErr); err != nil {
 			return 0, err
 		}
-		count = cmp.Or(actual, count, inherited)
+		count, exists = cmp.Or(actual, count, inherited), actual > 0
+	}
+	if !exists && !to.Create.Disabled && !w.created[o.Topic] {
+		if _, fixed := to.Topic.Constant(); !fixed {
+			if len(w.created) >= w.maxNew {
+				return 0, &topology.BadRecord{Reason: topology.BadName, Message: fmt.Sprintf("the record's topic would be more than max_new_topics (%d) in an hour", w.maxNew)}
+			}
+			w.created[strings.Clone(o.Topic)] = true
+		}
 	}
 	if count > 0 {
 		return o.Place(count)

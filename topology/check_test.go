@@ -32,6 +32,9 @@ func TestCompileReportsEveryProblem(t *testing.T) {
 - filter: /a[
 - filter: {script: 'recrd.a'}
 - filter: {script: 'attributes.dya == "x"'}
+- filter: true
+- filter:
+    script: any(record.l, # > 1)
 - filter: key(/id)
 - remove: [/, toUpperCase(/a)]
 - split: {path: "$a[*].[(_p)]"}
@@ -40,7 +43,7 @@ to:
   key: ${day}${correlation.id}`), nil)
 	expectProblems(t, problems,
 		"week", `warning: nothing uses the attribute "spare"`, "test.yaml:8:15: the path is wrong at column", "unknown name recrd",
-		`did you mean "day"?`, "key_format", "the whole record", "computes a value", `from ".[(_p)]" on`,
+		`did you mean "day"?`, "{value: CONSTANT}", "for a comment", "key_format", "the whole record", "computes a value", `from ".[(_p)]" on`,
 		`unknown attribute "dya"`, "only from an enrich step on")
 	if pipeline != nil {
 		t.Error("got a pipeline")

@@ -21,17 +21,20 @@ type Viewer interface {
 // An Offline runs a whole pipeline with no broker and no web service, on the code that `run` uses.
 // The nth response answers the nth request, and a request without one times out.
 type Offline struct {
-	worker    *Worker
-	enricher  *Enricher
-	viewer    Viewer
-	responses [][]byte
-	waiting   []waiter
-	requests  int
+	worker     *Worker
+	enricher   *Enricher
+	viewer     Viewer
+	responses  [][]byte
+	waiting    []waiter
+	requests   int
+	mismatches int
 }
 
 type waiter struct {
 	stage       int
 	value, body []byte
+	// asked is the request's value under match.
+	asked []byte
 	// number counts the requests from 1. It is 0 for a tombstone, and for an original that was only forwarded so far.
 	number int
 }
@@ -75,6 +78,9 @@ func (o *Offline) Finish() (unused int, _ error) {
 	return max(len(o.responses)-o.requests, 0), nil
 }
 
+// Mismatches counts the responses under match that do not hold the value of the request that they answered.
+func (o *Offline) Mismatches() int { return o.mismatches }
+
 func (o *Offline) answer() error {
 	for len(o.waiting) > 0 {
 		next := o.waiting[0]
@@ -95,6 +101,9 @@ func (o *Offline) answerOne(w waiter) error {
 	if w.number > 0 && w.number <= len(o.responses) {
 		response = append([]byte{jsonResponse}, o.responses[w.number-1]...)
 	}
+	if response != nil && s.originalID != nil && !bytes.Equal(s.idIn(response), w.asked) {
+		o.mismatches++
+	}
 	id := offlineID(w.number)
 	switch {
 	case w.number == 0, s.originalID != nil:
@@ -109,6 +118,16 @@ func (o *Offline) answerOne(w waiter) error {
 		}
 	}
 	return o.enricher.Settle(w.stage, w.body, response, id)
+}
+
+// idIn returns what match.response gives for a response, or nil.
+func (s *station) idIn(response []byte) []byte {
+	v, _, err := s.enrichment(response)
+	if err != nil {
+		return nil
+	}
+	id, _ := s.responseIDOf(new(record.Message), v)
+	return id
 }
 
 func offlineID(number int) string { return fmt.Sprintf("request-%d", number) }
@@ -129,9 +148,13 @@ func (h offlineHost) AppendID(dst []byte, _, after int) []byte {
 	return append(dst, offlineID(h.requests+after+1)...)
 }
 
-func (h offlineHost) Keep(stage int, _ [][]byte, body []byte) {
+func (h offlineHost) Keep(stage int, keys [][]byte, body []byte) {
 	h.requests++
-	h.waiting = append(h.waiting, waiter{stage: stage, body: bytes.Clone(body), number: h.requests})
+	var asked []byte
+	if h.enricher.stations[stage].originalID != nil {
+		asked = bytes.Clone(keys[0])
+	}
+	h.waiting = append(h.waiting, waiter{stage: stage, body: bytes.Clone(body), asked: asked, number: h.requests})
 }
 
 func (h offlineHost) Pass(stage int, _ [][]byte, body []byte) error {

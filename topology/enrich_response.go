@@ -95,18 +95,25 @@ func (s *station) decodeResponse(m *record.Message) (v record.Value, schema *rec
 // ResponseID returns the text at match.response or response.id, or nil if a response has none.
 // It is valid until the Enricher's next call.
 func (e *Enricher) ResponseID(stage int, m *record.Message) ([]byte, error) {
-	s, w := e.stations[stage], e.worker
+	s := e.stations[stage]
 	s.arena.Reset()
-	w.Reset()
+	var id []byte
 	v, _, err := s.decodeResponse(m)
 	if err == nil {
-		w.focus(e.ctx, m, &Fork{Record: v}, "")
-		v, err = w.evaluate(s.responseID, v)
+		id, err = s.responseIDOf(m, v)
 	}
+	if _, isBad := errors.AsType[*BadRecord](err); isBad {
+		return nil, nil
+	}
+	return id, err
+}
+
+func (s *station) responseIDOf(m *record.Message, response record.Value) ([]byte, error) {
+	w := s.worker
+	w.Reset()
+	w.focus(s.ctx, m, &Fork{Record: response}, "")
+	v, err := w.evaluate(s.responseID, response)
 	if err != nil {
-		if _, isBad := errors.AsType[*BadRecord](err); isBad {
-			return nil, nil
-		}
 		return nil, err
 	}
 	if text, state := w.text(v); state == Set {

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"partitioner/codec/json"
@@ -27,6 +28,8 @@ type expression struct {
 	needsValue bool
 }
 
+var isLiteral = regexp.MustCompile(`^\s*(true|false|-?\d+(\.\d+)?|'[^']*'|"[^"]*")\s*$`)
+
 func (c *compiler) expression(source config.Expr) *expression {
 	e := &expression{source: source}
 	var attributes []string
@@ -39,7 +42,11 @@ func (c *compiler) expression(source config.Expr) *expression {
 	case config.ExprScript:
 		var err *script.Error
 		if e.script, err = script.Compile(source.Text); err != nil {
-			c.problems.Errorf(source.Pos, strings.TrimPrefix(err.Snippet, "\n"), "the script is wrong at %v", err)
+			hint := strings.TrimPrefix(err.Snippet, "\n")
+			if strings.Contains(err.Message, "EOF") {
+				hint += "\nif the script holds \" #\", quote it: YAML takes the rest of the line for a comment"
+			}
+			c.problems.Errorf(source.Pos, hint, "the script is wrong at %v", err)
 			break
 		}
 		if attributes, e.readsHeaders = e.script.Attributes(); e.readsHeaders {
@@ -47,6 +54,10 @@ func (c *compiler) expression(source config.Expr) *expression {
 		}
 		e.needsValue = e.script.ReadsRecord()
 	default:
+		if isLiteral.MatchString(source.Text) {
+			c.problems.Errorf(source.Pos, "write {value: CONSTANT}, or a path that starts with /", "a constant alone is not a RecordPath")
+			break
+		}
 		if e.path = c.path(config.Text{Pos: source.Pos, Text: source.Text}); e.path == nil {
 			break
 		}

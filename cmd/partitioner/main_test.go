@@ -36,6 +36,13 @@ const webService = `      - enrich:
           join: insert
 `
 
+const matching = `      - enrich:
+          name: score
+          request: {topic: ask, fields: {state: /state}}
+          response: {topic: reply}
+          match: {original: /n, response: /score}
+`
+
 func container(t *testing.T) string {
 	var file bytes.Buffer
 	writer, err := goavro.NewOCFWriter(goavro.OCFConfig{W: &file, CompressionName: "snappy", Schema: `{"type":"record","name":"R","fields":[
@@ -63,6 +70,9 @@ func TestCommands(t *testing.T) {
 		"secret.yaml":   strings.ReplaceAll(route, "/state", "/a ${env:SECRET}"),
 		"http.yaml":     strings.Replace(route, "    to:", webService+"    to:", 1),
 		"host.yaml":     strings.Replace(route, "    to:", strings.Replace(webService, "${env:UNSET_NAME}", "https://${state}", 1)+"    to:", 1),
+		"limit.yaml":    route + "    max_new_topics: 1\n",
+		"remove.yaml":   strings.Replace(route, "    to:", "      - remove: [/snn]\n    to:", 1),
+		"match.yaml":    strings.Replace(route, "    to:", matching+"    to:", 1),
 		"score.json":    `{"score":1} {"score":2}`,
 		"ny.json":       "{\n  \"state\": \"NY\"\n}\n",
 		"rows.csv":      "\uFEFFid;state\r\n007;NY\r\n",
@@ -107,6 +117,11 @@ func TestCommands(t *testing.T) {
 		{command: "try -c registry.yaml rows.csv", stdout: `..."value":{"id":"007","state":"NY"}}`},
 		{command: "try -c http.yaml ny.json --responses score.json", stdout: `..."value":{"state":"NY","score":1}}`, stderr: "unused=1"},
 		{command: "try -c http.yaml ny.json", stdout: `...{"topic":null,"http":true,`},
+		{command: "try -c limit.yaml", stdin: `{"state":"NY"} {"state":"CA"} {"state":"NY"}`, stdout: `...max_new_topics (1) in an hour","code":"name","origin":{"topic":"in","partition":0,"offset":1}}` + "\n" + ny},
+		{command: "try -c remove.yaml ny.json", stdout: ny, stderr: "matched nothing|line=12"},
+		{command: "try -c remove.yaml", stdin: `{"state":"NY","snn":1}`, stdout: ny},
+		{command: "try -c match.yaml --responses score.json", stdin: `{"state":"NY","n":1} {"state":"NY","n":2}`, stdout: `..."enrichment":{"score":2}`},
+		{command: "try -c match.yaml --responses score.json", stdin: `{"state":"NY","n":1} {"state":"NY","n":3}`, stdout: `..."enrichment":{"score":2}`, stderr: "match.response|responses=1"},
 		{command: "try -c route.yaml ny.avro", status: 2, stderr: "Avro container"},
 		{command: "try -c route.yaml missing.json", status: 2, stderr: "missing.json"},
 		{command: "try -c route.yaml ny.json --live 1", status: 2, stderr: "not both"},
