@@ -44,8 +44,8 @@ func (id ID) Append(dst []byte) []byte {
 	return append(dst, text[:]...)
 }
 
-// ParseID reads what Append wrote.
-func ParseID(text []byte) (ID, bool) {
+// parseID reads what ID.Append wrote.
+func parseID(text []byte) (ID, bool) {
 	if len(text) != idSize || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
 		return ID{}, false
 	}
@@ -69,7 +69,7 @@ func (t Tag) Find(text []byte) (ID, bool) {
 		text = text[max(bytes.Index(text, prefix[:]), 0):]
 		text = text[:min(len(text), idSize)]
 	}
-	id, ok := ParseID(text)
+	id, ok := parseID(text)
 	return id, ok && id.Tag == t
 }
 

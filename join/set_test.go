@@ -248,8 +248,8 @@ func FuzzRestore(f *testing.F) {
 	f.Add(unhex(parcelsOfVersion1), []byte(idOfVersion1), true)
 	f.Fuzz(func(t *testing.T, first, second []byte, match bool) {
 		_ = Unpack(first, func(Parcel) error { return nil })
-		if id, ok := ParseID(second); ok {
-			if again, _ := ParseID(id.Append(nil)); again != id {
+		if id, ok := parseID(second); ok {
+			if again, _ := parseID(id.Append(nil)); again != id {
 				t.Errorf("%q reads as %v, then as %v", second, id, again)
 			}
 		}
