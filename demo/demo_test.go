@@ -71,6 +71,10 @@ func TestKeepServesOtherCommands(t *testing.T) {
 	if problems, err := dryrun.CheckOnline(ctx, file); !problems.Failed() || !strings.Contains(problems.Error(), "ssn") {
 		t.Errorf("a misspelt field gives: %v, %v", problems, err)
 	}
+	sampled.Reset()
+	if err := dryrun.Try(ctx, file, dryrun.Trial{Live: 1}, &sampled); err == nil || sampled.Len() > 0 {
+		t.Errorf("a sample through a misspelt remove gives %q, %v", &sampled, err)
+	}
 	stop()
 	if err := <-ended; err != nil {
 		t.Error(err)

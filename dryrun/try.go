@@ -56,6 +56,9 @@ func Try(ctx context.Context, file *config.File, trial Trial, out io.Writer) (er
 		return err
 	}
 	r.viewer = &viewer{destinations: r.settings.To, sink: sink, created: map[string]bool{}, maxNew: r.settings.MaxNewTopics}
+	if r.viewer.rows, err = newRowTester(r.settings); err != nil {
+		return err
+	}
 	if trial.Responses != nil {
 		if r.responses, err = jsonValues("--responses", trial.Responses); err != nil {
 			return err
@@ -111,12 +114,35 @@ func (r *rehearsal) playSample(ctx context.Context, count int) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := r.checkRemovals(ctx, messages); err != nil {
+		return err
+	}
 	for i := range messages {
 		if err := r.pipeline.Process(&messages[i]); err != nil {
 			return err
 		}
 	}
 	return r.finish()
+}
+
+// checkRemovals refuses what a run would, before a misspelt path can put the field on the screen.
+func (r *rehearsal) checkRemovals(ctx context.Context, sample []record.Message) error {
+	checked := map[string]bool{}
+	for i := range sample {
+		topic := sample[i].Topic
+		if checked[topic] {
+			continue
+		}
+		checked[topic] = true
+		problems, err := r.compiled.CheckRemovals(ctx, topic)
+		if err != nil {
+			return err
+		}
+		if problems.Failed() {
+			return r.file.Conceal(problems)
+		}
+	}
+	return nil
 }
 
 // openInput opens the file in the pipeline's format or, for a registry's, in whichever stands in for it.
@@ -198,7 +224,7 @@ func (r *rehearsal) finish() error {
 	return r.viewer.sink.finish()
 }
 
-// warnOfIdleRemovals points to paths that may be misspelt, since a trial has no registered schema to hold them against.
+// warnOfIdleRemovals points to paths that may be misspelt, since a file has no registered schema to hold them against.
 func (r *rehearsal) warnOfIdleRemovals() {
 	required := map[string]int{}
 	for _, step := range r.settings.Steps {

@@ -18,6 +18,7 @@ type viewer struct {
 	// existing, if not nil, gives a topic's partition count, or 0 if there is no such topic.
 	existing func(topic string) (int32, error)
 	sink     sink
+	rows     *rowTester
 	// created are the topics that a run would have made, of which there may be maxNew.
 	created map[string]bool
 	maxNew  int
@@ -33,7 +34,7 @@ func (w *viewer) Emit(source *record.Message, outputs []topology.Output) error {
 	w.partitions = w.partitions[:0]
 	for i := range outputs {
 		partition, err := w.partitionOf(source, &outputs[i])
-		if err != nil {
+		if err := cmp.Or(err, w.rows.test(&outputs[i])); err != nil {
 			return err
 		}
 		w.partitions = append(w.partitions, partition)
