@@ -77,7 +77,6 @@ func simulate(k *kafka, random *rand.Rand) {
 			zombie := zombies[random.IntN(len(zombies))]
 			zombie.Flush()
 			zombie.commit()
-			zombie.publisher.sweep(k.t.Context())
 		}
 	}
 	r.finish()

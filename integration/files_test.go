@@ -281,7 +281,7 @@ func TestFilesWaitForAStoreThatIsDown(t *testing.T) {
 	}
 	for _, kind := range []string{"s3", "hdfs"} {
 		t.Run(kind, func(t *testing.T) {
-			data, port := t.TempDir(), harness.FreePorts(t, 6)
+			data, port := t.TempDir(), harness.FreePorts(t, 8)
 			start := func() *harness.Process {
 				server := harness.Start(t, nil, harness.Path(t, "scripts/"+kind), data, fmt.Sprint(port))
 				t.Cleanup(func() {
