@@ -12,6 +12,7 @@ import (
 	"partitioner/codec/grok"
 	"partitioner/codec/json"
 	"partitioner/codec/protobuf"
+	"partitioner/internal/must"
 	"partitioner/record"
 )
 
@@ -29,10 +30,10 @@ message Parcel {
 }`
 
 func TestEveryFormatBecomesAvro(t *testing.T) {
-	parcels := must(must(protobuf.Parse(parcelProto, nil)).Named("post.Parcel"))
-	parcel := must(parcels.Append(nil, must(json.Parse(new(record.Arena), []byte(
+	parcels := must.Get(must.Get(protobuf.Parse(parcelProto, nil)).Named("post.Parcel"))
+	parcel := must.Get(parcels.Append(nil, must.Get(json.Parse(new(record.Arena), []byte(
 		`{"id":18446744073709551615,"state":"SENT","sent_at":"2024-03-01T00:00:00.000000001Z","weights":{"net":0.1},"contents":[{"code":"AQ=="}],"locker":"7"}`)))))
-	rows := must(csv.NewDecoder(csv.Options{Columns: []string{"id", "day", "price", "count"}}))
+	rows := must.Get(csv.NewDecoder(csv.Options{Columns: []string{"id", "day", "price", "count"}}))
 	const cells = "007,2024-03-01,1.5,\n"
 
 	for name, tc := range map[string]struct {
@@ -42,7 +43,7 @@ func TestEveryFormatBecomesAvro(t *testing.T) {
 	}{
 		"protobuf": {from: parcels, data: string(parcel)},
 		"grok": {
-			from: must(grok.NewDecoder(grok.Options{Expressions: []string{`%{WORD:[req][verb]} %{INT:req.size:int}( %{NUMBER:took:float})?`}})),
+			from: must.Get(grok.NewDecoder(grok.Options{Expressions: []string{`%{WORD:[req][verb]} %{INT:req.size:int}( %{NUMBER:took:float})?`}})),
 			data: "GET 12", want: `{"req":{"verb":"GET","size":12},"took":null,"stackTrace":null}`,
 		},
 		"csv": {from: rows, data: cells},
@@ -53,17 +54,17 @@ func TestEveryFormatBecomesAvro(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var arena record.Arena
-			v := must(tc.from.Decode(nil, &arena, []byte(tc.data)))[0]
-			schema, want := tc.from.Schema(), cmp.Or(tc.want, string(must(json.Append(nil, v))))
+			v := must.Get(tc.from.Decode(nil, &arena, []byte(tc.data)))[0]
+			schema, want := tc.from.Schema(), cmp.Or(tc.want, string(must.Get(json.Append(nil, v))))
 			if tc.schema != "" {
-				schema = must(avro.Parse(tc.schema))
+				schema = must.Get(avro.Parse(tc.schema))
 			}
-			text, data := must(avro.Text(schema)), must(avro.NewEncoder(schema).Append(nil, v))
-			if _, rest, err := must(goavro.NewCodec(text)).NativeFromBinary(data); err != nil || len(rest) > 0 {
+			text, data := must.Get(avro.Text(schema)), must.Get(avro.NewEncoder(schema).Append(nil, v))
+			if _, rest, err := must.Get(goavro.NewCodec(text)).NativeFromBinary(data); err != nil || len(rest) > 0 {
 				t.Errorf("goavro: %v, with %d bytes left", err, len(rest))
 			}
-			back := must(avro.NewDecoder(must(avro.Parse(text))).Decode(nil, &arena, data))[0]
-			if got := string(must(json.Append(nil, back))); got != want {
+			back := must.Get(avro.NewDecoder(must.Get(avro.Parse(text))).Decode(nil, &arena, data))[0]
+			if got := string(must.Get(json.Append(nil, back))); got != want {
 				t.Errorf("with %s\n got %s\nwant %s", text, got, want)
 			}
 		})

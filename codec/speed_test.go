@@ -9,6 +9,7 @@ import (
 	"partitioner/codec"
 	"partitioner/codec/avro"
 	"partitioner/codec/json"
+	"partitioner/internal/must"
 	"partitioner/record"
 )
 
@@ -61,13 +62,6 @@ type job struct {
 	run  func()
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func redact(arena *record.Arena, v record.Value) record.Value {
 	rider, _ := v.Child("rider")
 	rider = arena.Patch(rider, append(arena.Changes(2), record.Change{Name: "phone"}, record.Change{Name: "card"}))
@@ -98,17 +92,17 @@ func (s shape) jobs() []job {
 	newJob := func(name string, data []byte, from codec.Decoder, edit func(*record.Arena, record.Value) record.Value, to codec.Encoder) job {
 		return job{s.name + "/" + name, len(data), func() {
 			arena.Reset()
-			if rows = must(from.Decode(rows[:0], &arena, data)); edit != nil {
+			if rows = must.Get(from.Decode(rows[:0], &arena, data)); edit != nil {
 				rows[0] = edit(&arena, rows[0])
 			}
 			if to != nil {
-				out = must(to.Append(out[:0], rows[0]))
+				out = must.Get(to.Append(out[:0], rows[0]))
 			}
 		}}
 	}
-	schema, text := must(avro.Parse(s.schema)), []byte(s.json)
+	schema, text := must.Get(avro.Parse(s.schema)), []byte(s.json)
 	decoder, encoder := avro.NewDecoder(schema), avro.NewEncoder(schema)
-	binary := must(encoder.Append(nil, must(json.Parse(&arena, text))))
+	binary := must.Get(encoder.Append(nil, must.Get(json.Parse(&arena, text))))
 	return []job{
 		newJob("read-json", text, json.Decoder{}, nil, nil),
 		newJob("redact-json", text, json.Decoder{}, redact, json.Encoder{}),

@@ -48,21 +48,15 @@ func (r *reader) onlyIf(applies bool, p Place, condition string, keys ...string)
 	}
 }
 
-const (
-	maxTopicLength = 249
-	nameHint       = "use only letters, digits, '.', '_' and '-'"
-)
+const nameHint = "use only letters, digits, '.', '_' and '-'"
 
-func illegalInTopic(c rune) bool {
-	legal := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '.' || c == '_' || c == '-'
-	return !legal
-}
+func illegalInTopic(c rune) bool { return !LegalInName(c) }
 
 // checkName holds a topic's name, or a name that becomes part of one, to Kafka's rules. It passes a missing name.
 func (r *reader) checkName(pos Pos, name string) {
 	switch {
-	case len(name) > maxTopicLength:
-		r.errorf(pos, fmt.Sprintf("keep it to %d characters", maxTopicLength), "the name is too long for a Kafka topic")
+	case len(name) > MaxTopicLength:
+		r.errorf(pos, fmt.Sprintf("keep it to %d characters", MaxTopicLength), "the name is too long for a Kafka topic")
 	case strings.Contains(name, "${"):
 		r.errorf(pos, "attributes are not available here; an environment variable is written ${env:NAME}", "%s is not a legal name in Kafka", r.quote(pos, name))
 	case name == "." || name == ".." || strings.ContainsFunc(name, illegalInTopic):

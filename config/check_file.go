@@ -44,11 +44,9 @@ func (p *Pipeline) checkWithoutRegistry(r *reader) {
 	}
 	report(p.From.Format == FormatRegistry && len(p.From.values) > 0, p.From.PosOf("format"), `the format "registry", which is the default,`)
 	report(p.From.KeyFormat == FormatRegistry, p.From.PosOf("key_format"), "this format")
-	for _, step := range p.Steps {
-		if e := step.Enrich; e != nil {
-			writing(e.Request.Writing, e.Request.Place, true)
-			report(e.Response.Format == FormatRegistry, e.Response.PosOf("format"), "this format")
-		}
+	for _, e := range p.Enrichments() {
+		writing(e.Request.Writing, e.Request.Place, true)
+		report(e.Response.Format == FormatRegistry, e.Response.PosOf("format"), "this format")
 	}
 	for _, d := range p.To {
 		writing(d.Writing, d.Place, d.Topic != nil)

@@ -21,17 +21,13 @@ func (p *Pipeline) check(r *reader) {
 		p.DeadLetters = p.Name + ".dead-letters"
 	}
 	r.checkNotSource(p, p.PosOf("dead_letters"), p.DeadLetters, slices.Contains(p.From.Topics, p.DeadLetters))
-	if slices.ContainsFunc(append(p.StateTopics(p.Group), p.DeadLetters), func(topic string) bool { return len(topic) > maxTopicLength }) {
+	if slices.ContainsFunc(append(p.StateTopics(p.Group), p.DeadLetters), func(topic string) bool { return len(topic) > MaxTopicLength }) {
 		r.errorf(p.PosOf("name"), "shorten the name of the pipeline, its group or its enrich steps", "the topics that are named after the pipeline would be too long for Kafka")
 	}
 	p.checkDestinations(r)
 
 	names := map[string]bool{}
-	for _, step := range p.Steps {
-		e := step.Enrich
-		if e == nil {
-			continue
-		}
+	for _, e := range p.Enrichments() {
 		if names[e.Name] && e.Name != "" {
 			r.errorf(e.PosOf("name"), "rename one", "another enrich step of this pipeline has the same name")
 		}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"partitioner/internal/exact"
 	"partitioner/internal/suggest"
+	"partitioner/record"
 )
 
 // text returns a single value with its references filled in. If it reports false, the problem is on record.
@@ -160,11 +162,5 @@ func parseSize(text string) (int64, bool) {
 
 // ParseTime reads an ISO-8601 date, or date and time. The zone is UTC unless one is given.
 func ParseTime(text string) (time.Time, bool) {
-	text = strings.Replace(text, " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if parsed, err := time.Parse(layout, text); err == nil {
-			return parsed, true
-		}
-	}
-	return time.Time{}, false
+	return exact.ParseTime(text, record.Timestamp)
 }

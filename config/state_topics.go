@@ -20,18 +20,25 @@ func (p *Pipeline) WritesFiles() bool {
 	return false
 }
 
+// Enrichments lists the pipeline's enrich steps, in order.
+func (p *Pipeline) Enrichments() (steps []*Enrich) {
+	for _, step := range p.Steps {
+		if step.Enrich != nil {
+			steps = append(steps, step.Enrich)
+		}
+	}
+	return steps
+}
+
 // StateTopics lists the topics in which the pipeline may keep state, when it runs or replays under group.
 func (p *Pipeline) StateTopics(group string) (topics []string) {
 	for _, stem := range []string{group, group + ReplaySuffix} {
 		if p.WritesFiles() {
 			topics = append(topics, stem+ManifestsSuffix)
 		}
-		for _, step := range p.Steps {
-			if step.Enrich == nil {
-				continue
-			}
+		for _, step := range p.Enrichments() {
 			for _, suffix := range []string{ChangelogSuffix, InboxSuffix, OriginalsSuffix, CatalogSuffix} {
-				topics = append(topics, stem+"."+step.Enrich.Name+suffix)
+				topics = append(topics, stem+"."+step.Name+suffix)
 			}
 		}
 	}

@@ -42,11 +42,11 @@ func Check(path string, options ...config.Option) (*config.File, config.Problems
 }
 
 func checkWebServices(pipeline *config.Pipeline) (problems config.Problems) {
-	for _, step := range pipeline.Steps {
-		if step.Enrich == nil || step.Enrich.HTTP == nil {
+	for _, step := range pipeline.Enrichments() {
+		if step.HTTP == nil {
 			continue
 		}
-		service := *step.Enrich.HTTP
+		service := *step.HTTP
 		if service.URL == nil || service.URL.Incomplete {
 			continue
 		}

@@ -189,11 +189,3 @@ func (p places) first() places {
 	}
 	return places{p.at[:end], p.depth + 1}
 }
-
-// keyOf returns the key of the nth child of parent.
-func keyOf(parent record.Value, name string, n int) recordpath.Key {
-	if parent.Kind() == record.List {
-		return recordpath.Key{Index: n}
-	}
-	return recordpath.Key{Name: name, Index: -1}
-}

@@ -7,29 +7,23 @@ import (
 
 	"partitioner/codec/avro"
 	"partitioner/codec/json"
+	"partitioner/internal/must"
 	"partitioner/record"
 	"partitioner/recordpath"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func paths(texts ...string) (compiled []*recordpath.Path) {
 	for _, text := range texts {
-		compiled = append(compiled, must(recordpath.Compile(text)))
+		compiled = append(compiled, must.Get(recordpath.Compile(text)))
 	}
 	return compiled
 }
 
 func workspace() *Workspace { return &Workspace{Scope: &recordpath.Scope{Arena: new(record.Arena)}} }
 
-func parse(text string) record.Value { return must(json.Parse(new(record.Arena), []byte(text))) }
+func parse(text string) record.Value { return must.Get(json.Parse(new(record.Arena), []byte(text))) }
 
-func show(v record.Value) string { return string(must(json.AppendCompact(nil, v))) }
+func show(v record.Value) string { return string(must.Get(json.AppendCompact(nil, v))) }
 
 func expect(t *testing.T, got, want string) {
 	t.Helper()
@@ -71,7 +65,7 @@ func outline(s *record.Schema, within ...*record.Schema) string {
 	return s.Kind.String()
 }
 
-var person = must(avro.Parse(`{"type":"record","name":"Person","doc":"Someone.","fields":[
+var person = must.Get(avro.Parse(`{"type":"record","name":"Person","doc":"Someone.","fields":[
 	{"name":"born","doc":"Their birthday.","type":{"type":"int","logicalType":"date"},"default":0},
 	{"name":"home","type":{"type":"record","name":"Place","fields":[{"name":"zip","type":"string"},{"name":"city","type":"string","default":"x"}]}},
 	{"name":"past","type":{"type":"array","items":"Place"},"default":[]},
@@ -98,7 +92,7 @@ func TestRemoveDerives(t *testing.T) {
 	if once.Schema.Fields[2].Type != person.Fields[2].Type || once.Schema.Fields[3].Type != person.Fields[3].Type {
 		t.Error("untouched nodes are not shared")
 	}
-	text := must(avro.Text(once.Schema))
+	text := must.Get(avro.Text(once.Schema))
 	for _, want := range []string{`"Someone."`, `"Their birthday."`, `"logicalType":"date"`, `"default":0`} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%s is lost from %s", want, text)
@@ -120,9 +114,9 @@ func TestRemovingFromSomeEntriesLeavesNull(t *testing.T) {
 	w, edit := workspace(), removal("/past[0]/city")
 	derived := edit.Derive(person)
 	expect(t, only(derived, "past"), `{past:list<Place{zip:string city:null|string=null}>=[]}`)
-	datum := must(avro.NewEncoder(person).Append(nil, parse(`{"home":{"zip":"1"},"past":[{"zip":"2","city":"a"},{"zip":"3","city":"b"}]}`)))
-	v, _, err := edit.Apply(w, must(avro.NewDecoder(person).Decode(nil, w.Scope.Arena, datum))[0], make([]int64, 1))
-	v, _ = derived.Conform(w.Scope.Arena, must(v, err), true)
+	datum := must.Get(avro.NewEncoder(person).Append(nil, parse(`{"home":{"zip":"1"},"past":[{"zip":"2","city":"a"},{"zip":"3","city":"b"}]}`)))
+	v, _, err := edit.Apply(w, must.Get(avro.NewDecoder(person).Decode(nil, w.Scope.Arena, datum))[0], make([]int64, 1))
+	v, _ = derived.Conform(w.Scope.Arena, must.Get(v, err), true)
 	past, _ := v.Child("past")
 	expect(t, show(past), `[{"zip":"2","city":null},{"zip":"3","city":"b"}]`)
 }
@@ -145,7 +139,7 @@ func TestKeepDerives(t *testing.T) {
 func TestSetDerives(t *testing.T) {
 	text, flag := &record.Schema{Kind: record.String}, &record.Schema{Kind: record.Bool}
 	set := func(path string, value *record.Schema) Derived {
-		return must(NewSet(paths(path)[0], false)).Derive(person, value)
+		return must.Get(NewSet(paths(path)[0], false)).Derive(person, value)
 	}
 	if set("/home/city", text).Schema != person {
 		t.Error("writing a string into a string changes the schema")
@@ -165,13 +159,13 @@ func TestInsert(t *testing.T) {
 		{"/x", `{}`, `null`, `{}`},
 		{"/x", `{"x":1}`, `{}`, "cannot write /x: the path meets a value of type integer, which has no fields"},
 	} {
-		if v, err := must(NewInsert(paths(tc.at)[0])).Apply(workspace(), parse(tc.v), parse(tc.fields)); err != nil {
+		if v, err := must.Get(NewInsert(paths(tc.at)[0])).Apply(workspace(), parse(tc.v), parse(tc.fields)); err != nil {
 			expect(t, err.Error(), tc.want)
 		} else {
 			expect(t, show(v), tc.want)
 		}
 	}
-	insert, fields := must(NewInsert(paths("/home")[0])), TypeOf(parse(`{"zip":1,"risk":0.5}`))
+	insert, fields := must.Get(NewInsert(paths("/home")[0])), TypeOf(parse(`{"zip":1,"risk":0.5}`))
 	expect(t, only(insert.Derive(person, fields), "home"), `{home:Place{zip:integer city:string="x" risk:double}}`)
 	expect(t, only(insert.Derive(person, fields.OrNull()), "home"), `{home:Place{zip:string|integer city:string="x" risk:null|double=null}}`)
 }
@@ -201,15 +195,15 @@ func wide(n int, format string) string {
 func TestWideRecords(t *testing.T) {
 	w := workspace()
 	v, _, err := removal("/*/x").Apply(w, parse(wide(100, `"f%[1]d":{"x":0,"y":%[1]d}`)), make([]int64, 1))
-	expect(t, show(must(v, err)), wide(100, `"f%[1]d":{"y":%[1]d}`))
+	expect(t, show(must.Get(v, err)), wide(100, `"f%[1]d":{"y":%[1]d}`))
 
-	set := must(NewSet(paths("/*/y")[0], false))
-	expect(t, show(must(set.Apply(w, v, nulled(must(set.Targets(w, v)))))), wide(100, `"f%d":{"y":null}`))
+	set := must.Get(NewSet(paths("/*/y")[0], false))
+	expect(t, show(must.Get(set.Apply(w, v, nulled(must.Get(set.Targets(w, v)))))), wide(100, `"f%d":{"y":null}`))
 
 	entry := wide(50, `"f%d":1`)
 	parent := strings.TrimSuffix(wide(100, `"f%d":1`), "}") + `,"l":[` + entry + `]}`
 	split, _ := NewSplit(paths("/l")[0], SplitOptions{ScalarParents: true})
-	expect(t, show(must(split.Apply(nil, w, parse(parent), 1))[0]), wide(100, `"f%d":1`))
+	expect(t, show(must.Get(split.Apply(nil, w, parse(parent), 1))[0]), wide(100, `"f%d":1`))
 }
 
 func nulled(targets []recordpath.Location) []recordpath.Location {
@@ -221,14 +215,14 @@ func nulled(targets []recordpath.Location) []recordpath.Location {
 
 // The time for each field should not grow with their number.
 func BenchmarkWideRecords(b *testing.B) {
-	set, remove := must(NewSet(paths("/*/y")[0], false)), removal("/*[./x = 0]/x")
+	set, remove := must.Get(NewSet(paths("/*/y")[0], false)), removal("/*[./x = 0]/x")
 	for _, n := range []int{1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			w, data := workspace(), []byte(wide(n, `"f%d":{"x":0,"y":1}`))
 			for b.Loop() {
 				w.Scope.Arena.Reset()
-				v, _, err := remove.Apply(w, must(json.Parse(w.Scope.Arena, data)), make([]int64, 1))
-				must(set.Apply(w, v, must(set.Targets(w, must(v, err)))))
+				v, _, err := remove.Apply(w, must.Get(json.Parse(w.Scope.Arena, data)), make([]int64, 1))
+				must.Get(set.Apply(w, v, must.Get(set.Targets(w, must.Get(v, err)))))
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/field")
 		})

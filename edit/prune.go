@@ -129,7 +129,7 @@ func remove(arena *record.Arena, v record.Value, n *node, at places, matches []i
 	}
 	e, index := newEditor(arena, v), 0
 	for name, child := range v.Children() {
-		key := keyOf(v, name, index)
+		key := recordpath.KeyOf(v, name, index)
 		index++
 		below, under := n.child(key), at.under(key)
 		if below.removes(child, matches) || under.here() {
@@ -176,7 +176,7 @@ func keep(arena *record.Arena, v record.Value, n *node, at places) (_ record.Val
 	}
 	entries, index := arena.Entries(room), 0
 	for name, child := range v.Children() {
-		key := keyOf(v, name, index)
+		key := recordpath.KeyOf(v, name, index)
 		index++
 		if below, under := n.child(key), at.under(key); below != nil || !under.none() {
 			if child, kept := keep(arena, child, below, under); kept {

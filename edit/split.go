@@ -195,7 +195,7 @@ func (p *splitter) walkChildren(v record.Value, at places, depth int) error {
 	}
 	index := 0
 	for name, child := range v.Children() {
-		under := at.under(keyOf(v, name, index))
+		under := at.under(recordpath.KeyOf(v, name, index))
 		index++
 		if p.route.static || !under.none() {
 			if err := p.walk(child, under); err != nil {

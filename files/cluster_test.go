@@ -11,16 +11,10 @@ import (
 	"partitioner/codec/json"
 	"partitioner/config"
 	"partitioner/files/store/storetest"
+	"partitioner/internal/must"
 	"partitioner/record"
 	"partitioner/topology"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // A kafka holds what is committed for one source partition, and fences all but its last owner.
 type kafka struct {
@@ -48,7 +42,7 @@ func (k *kafka) configure(settings string, memory int64) {
 	if err := problems.Err(); err != nil {
 		k.t.Fatal(err)
 	}
-	lake := must(NewLake(file.Pipelines[0], memory))
+	lake := must.Get(NewLake(file.Pipelines[0], memory))
 	k.lake = lake
 	k.t.Cleanup(func() { _ = lake.Close() })
 }
@@ -74,7 +68,7 @@ type replica struct {
 
 func (k *kafka) takeOver() *replica {
 	r := &replica{kafka: k, position: k.offset, woken: make(chan struct{}, 1)}
-	r.Sink = must(k.lake.Open(k.t.Context(), k.history(), k.metadata, slog.New(slog.DiscardHandler), func() {
+	r.Sink = must.Get(k.lake.Open(k.t.Context(), k.history(), k.metadata, slog.New(slog.DiscardHandler), func() {
 		select {
 		case r.woken <- struct{}{}:
 		default:

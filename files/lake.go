@@ -93,25 +93,20 @@ func (l *Lake) storeNamed(name string) (store.Store, bool) {
 	return nil, false
 }
 
-const (
-	maxSegment = 255
-	// maxDirectory leaves room for a file's name within the 1,024 bytes of an S3 key.
-	maxDirectory   = 800
-	maxTopicInName = 80
-)
+const maxTopicInName = 80
 
 // admits refuses a directory that a store would refuse for ever, since that would look like an outage.
 func (d *destination) admits(directory string) error {
 	name := store.Locate(directory).Path
-	if len(name) > maxDirectory {
-		return fmt.Errorf("the directory's path has %d bytes, and the limit is %d", len(name), maxDirectory)
+	if len(name) > config.MaxDirectoryPath {
+		return fmt.Errorf("the directory's path has %d bytes, and the limit is %d", len(name), config.MaxDirectoryPath)
 	}
 	if !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
 		return errors.New("the directory's name is not text")
 	}
 	for segment := range strings.SplitSeq(name, "/") {
-		if len(segment) > maxSegment {
-			return fmt.Errorf("a directory's name has %d bytes, and the limit is %d", len(segment), maxSegment)
+		if len(segment) > config.MaxDirectoryLevel {
+			return fmt.Errorf("a directory's name has %d bytes, and the limit is %d", len(segment), config.MaxDirectoryLevel)
 		}
 	}
 	if !strings.HasPrefix(path.Clean(name)+"/", strings.TrimSuffix(d.root, "/")+"/") {

@@ -12,6 +12,7 @@ import (
 
 	"partitioner/codec/avro"
 	"partitioner/files/store"
+	"partitioner/internal/must"
 )
 
 func TestAQuietGroupRollsOnTimeAndNamesItsOffsets(t *testing.T) {
@@ -36,7 +37,7 @@ func TestAQuietGroupRollsOnTimeAndNamesItsOffsets(t *testing.T) {
 }
 
 func TestFilesRollNearTheirSizeAndAlone(t *testing.T) {
-	schema := must(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"id","type":"string"},{"name":"pad","type":"string"}]}`))
+	schema := must.Get(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"id","type":"string"},{"name":"pad","type":"string"}]}`))
 	for _, settings := range []string{"format: jsonl", "format: csv\ncompression: gzip", "format: avro", "format: parquet"} {
 		for _, hot := range []row{{day: "hot"}, {day: "hot", schema: schema}} {
 			const size = 100 << 10
@@ -67,7 +68,7 @@ func TestTwoDaysAndTwoSchemasMakeFourFiles(t *testing.T) {
 	r := k.takeOver()
 	versions := []string{`"int"`, `"long"`}
 	for i := range 40 {
-		schema := must(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"n","type":` + versions[i/2%2] + `}]}`))
+		schema := must.Get(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"n","type":` + versions[i/2%2] + `}]}`))
 		r.consume(row{day: fmt.Sprint(i % 2), json: `{"n":1}`, schema: schema})
 	}
 	if r.finish(); len(k.directory.Names()) != 4 {

@@ -7,6 +7,7 @@ import (
 	"partitioner/codec"
 	"partitioner/codec/avro"
 	"partitioner/codec/json"
+	"partitioner/internal/must"
 	"partitioner/internal/testorders"
 	"partitioner/record"
 	"partitioner/topology"
@@ -14,12 +15,12 @@ import (
 
 // BenchmarkSink takes one order from its bytes to a published file on local disk. Run it with -cpu 1.
 func BenchmarkSink(b *testing.B) {
-	schema := must(avro.Parse(testorders.Schema))
+	schema := must.Get(avro.Parse(testorders.Schema))
 	encoder, messages := avro.NewEncoder(schema), map[string][][]byte{}
 	for id := range 20_000 {
-		v := must(json.Parse(new(record.Arena), []byte(testorders.JSON(id))))
-		messages["json"] = append(messages["json"], must(json.AppendCompact(nil, v)))
-		messages["avro"] = append(messages["avro"], must(encoder.Append(nil, v)))
+		v := must.Get(json.Parse(new(record.Arena), []byte(testorders.JSON(id))))
+		messages["json"] = append(messages["json"], must.Get(json.AppendCompact(nil, v)))
+		messages["avro"] = append(messages["avro"], must.Get(encoder.Append(nil, v)))
 	}
 	for _, input := range []string{"avro", "json"} {
 		decoder, messages := map[string]codec.Decoder{"avro": avro.NewDecoder(schema), "json": json.Decoder{}}[input], messages[input]
@@ -37,7 +38,7 @@ func BenchmarkSink(b *testing.B) {
 				b.ResetTimer()
 				for i := range b.N {
 					arena.Reset()
-					rows = must(decoder.Decode(rows[:0], &arena, messages[i%len(messages)]))
+					rows = must.Get(decoder.Decode(rows[:0], &arena, messages[i%len(messages)]))
 					outputs[0].Record, outputs[0].Directory = rows[0], days[i%len(days)]
 					if err := r.Add(r.position, outputs); err != nil {
 						b.Fatal(err)

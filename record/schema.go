@@ -33,6 +33,15 @@ type Field struct {
 	Props []Prop // such as doc, default or aliases
 }
 
+// OptionalField returns a field that may be null. Null is also its default where Avro allows that: as the first choice.
+func OptionalField(name string, t *Schema) Field {
+	f := Field{Name: name, Type: t.OrNull()}
+	if first := f.Type.Choices()[0]; first != nil && first.Kind == Null {
+		f.Props = []Prop{{Name: "default", JSON: "null"}}
+	}
+	return f
+}
+
 // A Prop is an annotation, with its value as JSON text.
 type Prop struct{ Name, JSON string }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"partitioner/internal/must"
 	"partitioner/record"
 	"partitioner/recordpath"
 )
@@ -40,11 +41,11 @@ var families = []struct{ name, sample, expr string }{
 }
 
 func evaluator(expr string, root record.Value) func() {
-	p, scope := must(recordpath.Compile(expr)), &recordpath.Scope{Arena: new(record.Arena)}
+	p, scope := must.Get(recordpath.Compile(expr)), &recordpath.Scope{Arena: new(record.Arena)}
 	var values []record.Value
 	return func() {
 		scope.Arena.Reset()
-		values = must(p.Select(values[:0], scope, root))
+		values = must.Get(p.Select(values[:0], scope, root))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"partitioner/edit"
+	"partitioner/internal/must"
 	"partitioner/record"
 	"partitioner/recordpath"
 )
@@ -35,14 +36,14 @@ func narrowed(v any) string { return wholeDouble.ReplaceAllString(fmt.Sprint(v),
 
 func TestRemovalConformance(t *testing.T) {
 	samples, checked := loadSamples(), 0
-	for line := range bytes.Lines(must(os.ReadFile("testdata/conformance/cases.jsonl"))) {
+	for line := range bytes.Lines(must.Get(os.ReadFile("testdata/conformance/cases.jsonl"))) {
 		var c struct {
 			conformanceCase
 			Result any
 		}
 		decoder := stdjson.NewDecoder(bytes.NewReader(line))
 		decoder.UseNumber()
-		if must(0, decoder.Decode(&c)); c.Op != "remove" || c.Quirk != "" {
+		if must.Get(0, decoder.Decode(&c)); c.Op != "remove" || c.Quirk != "" {
 			continue
 		}
 		checked++

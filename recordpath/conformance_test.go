@@ -14,6 +14,7 @@ import (
 
 	"partitioner/codec/avro"
 	"partitioner/codec/json"
+	"partitioner/internal/must"
 	"partitioner/record"
 	"partitioner/recordpath"
 )
@@ -30,19 +31,14 @@ type sample struct {
 	schema *record.Schema
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
+func parseJSON(text string) record.Value {
+	return must.Get(json.Parse(new(record.Arena), []byte(text)))
 }
 
-func parseJSON(text string) record.Value { return must(json.Parse(new(record.Arena), []byte(text))) }
-
 func loadCases() (cases []conformanceCase) {
-	for line := range bytes.Lines(must(os.ReadFile("testdata/conformance/cases.jsonl"))) {
+	for line := range bytes.Lines(must.Get(os.ReadFile("testdata/conformance/cases.jsonl"))) {
 		var c conformanceCase
-		must(0, stdjson.Unmarshal(line, &c))
+		must.Get(0, stdjson.Unmarshal(line, &c))
 		cases = append(cases, c)
 	}
 	return cases
@@ -51,21 +47,21 @@ func loadCases() (cases []conformanceCase) {
 // loadSamples passes each record that has a schema through Avro.
 func loadSamples() map[string]sample {
 	samples, arena := make(map[string]sample), new(record.Arena)
-	for name, entry := range parseJSON(string(must(os.ReadFile("testdata/conformance/records.json")))).Children() {
+	for name, entry := range parseJSON(string(must.Get(os.ReadFile("testdata/conformance/records.json")))).Children() {
 		var s sample
 		s.value, _ = entry.Child("value")
 		if text, ok := entry.Child("schema"); ok {
-			s.schema = must(avro.Parse(string(must(json.Append(nil, text)))))
+			s.schema = must.Get(avro.Parse(string(must.Get(json.Append(nil, text)))))
 			var fields []record.Entry
 			for _, f := range s.schema.Fields {
 				v, _ := s.value.Child(f.Name)
 				if f.Type.Kind == record.Bytes {
-					v = record.BytesValue(must(hex.DecodeString(v.Str())))
+					v = record.BytesValue(must.Get(hex.DecodeString(v.Str())))
 				}
 				fields = append(fields, record.Entry{Name: f.Name, Value: v})
 			}
-			data := must(avro.NewEncoder(s.schema).Append(nil, arena.Build(record.Record, fields)))
-			s.value = must(avro.NewDecoder(s.schema).Decode(nil, arena, data))[0]
+			data := must.Get(avro.NewEncoder(s.schema).Append(nil, arena.Build(record.Record, fields)))
+			s.value = must.Get(avro.NewDecoder(s.schema).Decode(nil, arena, data))[0]
 		}
 		samples[name] = s
 	}
@@ -118,7 +114,7 @@ func expected(v any) any {
 	case map[string]any:
 		for name, child := range v {
 			if bits, ok := map[string]int{"$double": 64, "$float": 32}[name]; ok {
-				v[name] = floatText(must(strconv.ParseFloat(child.(string), bits)))
+				v[name] = floatText(must.Get(strconv.ParseFloat(child.(string), bits)))
 			} else {
 				v[name] = expected(child)
 			}
@@ -150,13 +146,13 @@ func TestConformance(t *testing.T) {
 		var want any
 		decoder := stdjson.NewDecoder(bytes.NewReader(c.Values))
 		decoder.UseNumber()
-		must(0, decoder.Decode(&want))
+		must.Get(0, decoder.Decode(&want))
 		got := []any{}
 		for _, v := range values {
 			got = append(got, canonical(v))
 		}
 		if !reflect.DeepEqual(got, expected(want)) {
-			t.Errorf("%s: %s\n got: %s\nwant: %s", c.ID, c.Path, must(stdjson.Marshal(got)), c.Values)
+			t.Errorf("%s: %s\n got: %s\nwant: %s", c.ID, c.Path, must.Get(stdjson.Marshal(got)), c.Values)
 		}
 	}
 }
@@ -173,7 +169,7 @@ func answer(expr string, env recordpath.Env, root record.Value) string {
 	}
 	texts := make([]string, len(values))
 	for i, v := range values {
-		texts[i] = string(must(json.AppendCompact(nil, v)))
+		texts[i] = string(must.Get(json.AppendCompact(nil, v)))
 	}
 	return "[" + strings.Join(texts, ",") + "]"
 }
@@ -188,9 +184,9 @@ func TestQuirksHaveOurAnswers(t *testing.T) {
 	}
 	const golden = "testdata/quirks.txt"
 	if *update {
-		must(0, os.WriteFile(golden, []byte(got.String()), 0o644))
+		must.Get(0, os.WriteFile(golden, []byte(got.String()), 0o644))
 	}
-	if want := string(must(os.ReadFile(golden))); got.String() != want {
+	if want := string(must.Get(os.ReadFile(golden))); got.String() != want {
 		t.Errorf("the answers differ from %s; run with -update and read the diff", golden)
 	}
 }

@@ -12,6 +12,14 @@ type Key struct {
 	Index int    // of a list's entry, or -1 where the key is a name
 }
 
+// KeyOf returns the key of the child of parent that has the given name and position.
+func KeyOf(parent record.Value, name string, index int) Key {
+	if parent.Kind() == record.List {
+		return Key{Index: index}
+	}
+	return Key{Name: name, Index: -1}
+}
+
 // A Location is where one selected value is.
 type Location struct {
 	Keys  []Key // from the root, which has none
@@ -118,11 +126,4 @@ func (s *Scope) child(parent item, key Key, v record.Value, exists, bracketed bo
 		field = s.placeOf(parent).field
 	}
 	return s.track(place{value: v, key: key, field: field, parent: parent.place, exists: exists})
-}
-
-func keyOf(parent record.Value, name string, index int) Key {
-	if parent.Kind() == record.List {
-		return Key{Index: index}
-	}
-	return Key{Name: name, Index: -1}
 }

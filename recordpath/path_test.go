@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"partitioner/codec/avro"
+	"partitioner/internal/must"
 	"partitioner/record"
 	"partitioner/recordpath"
 )
@@ -86,7 +87,7 @@ func TestAMessageThatIsAList(t *testing.T) {
 }
 
 func TestTheEnvironmentsErrorComesBackAsItIs(t *testing.T) {
-	_, err := must(recordpath.Compile("trim(key(/id))")).Select(nil, &recordpath.Scope{Env: message{}}, record.Value{})
+	_, err := must.Get(recordpath.Compile("trim(key(/id))")).Select(nil, &recordpath.Scope{Env: message{}}, record.Value{})
 	if !errors.Is(err, errNoKey) {
 		t.Errorf("got %v", err)
 	}
@@ -114,11 +115,11 @@ func TestDaysIgnoreTheHostsZone(t *testing.T) {
 }
 
 func TestDebeziumUnits(t *testing.T) {
-	schema := must(avro.Parse(`{"type":"record","name":"Row","fields":[
+	schema := must.Get(avro.Parse(`{"type":"record","name":"Row","fields":[
 		{"name":"day","type":{"type":"int","connect.name":"io.debezium.time.Date"}},
 		{"name":"at","type":["null",{"type":"long","connect.name":"io.debezium.time.MicroTimestamp"}]}]}`))
-	data := must(avro.NewEncoder(schema).Append(nil, parseJSON(`{"day":19783,"at":1709251200004005}`)))
-	root := must(avro.NewDecoder(schema).Decode(nil, new(record.Arena), data))[0]
+	data := must.Get(avro.NewEncoder(schema).Append(nil, parseJSON(`{"day":19783,"at":1709251200004005}`)))
+	root := must.Get(avro.NewDecoder(schema).Decode(nil, new(record.Arena), data))[0]
 	if got, want := answer("format(/*, 'yyyy-MM-dd SSSSSS')", nil, root), `["2024-03-01 000000","2024-03-01 004005"]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -158,7 +159,7 @@ func TestWhatAPathNeeds(t *testing.T) {
 		"replaceRegex(., '(a)', '$2')":           "value=true key=false [] [column 24: the replacement names a group that the regex does not have]",
 		"hash(anchored(key(/), /a), 'SHA-257')":  `value=false key=true [] [column 28: unknown algorithm "SHA-257"; use a name such as SHA-256, SHA3-256 or MD5]`,
 	} {
-		p := must(recordpath.Compile(expr))
+		p := must.Get(recordpath.Compile(expr))
 		if got := fmt.Sprintf("value=%t key=%t %v %v", p.NeedsValue(), p.NeedsKey(), p.Attributes(), p.Warnings()); got != want {
 			t.Errorf("%s\n got: %s\nwant: %s", expr, got, want)
 		}
@@ -166,7 +167,7 @@ func TestWhatAPathNeeds(t *testing.T) {
 }
 
 func TestSteps(t *testing.T) {
-	got, _ := must(recordpath.Compile("/a/.['b','c']/*[*][0,1..-1]//d/..[. = 1]")).Steps()
+	got, _ := must.Get(recordpath.Compile("/a/.['b','c']/*[*][0,1..-1]//d/..[. = 1]")).Steps()
 	want := []recordpath.Step{
 		{Kind: recordpath.Child, Names: []string{"a"}}, {Kind: recordpath.Child, Names: []string{"b", "c"}},
 		{Kind: recordpath.Fields}, {Kind: recordpath.Entries}, {Kind: recordpath.Index, Ranges: []recordpath.Range{{0, 0}, {1, -1}}},
@@ -178,7 +179,7 @@ func TestSteps(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	schema := must(avro.Parse(`{"type":"record","name":"Order","fields":[{"name":"id","type":"int"},{"name":"total","type":"double"},
+	schema := must.Get(avro.Parse(`{"type":"record","name":"Order","fields":[{"name":"id","type":"int"},{"name":"total","type":"double"},
 		{"name":"next","type":["null","Order"]},{"name":"labels","type":{"type":"map","values":"string"}},
 		{"name":"lines","type":{"type":"array","items":{"type":"record","name":"Line","fields":[{"name":"qty","type":"long"}]}}}]}`))
 	for expr, want := range map[string]string{
@@ -199,8 +200,8 @@ func TestCheck(t *testing.T) {
 		"/lines//qty":                  `column 9: this is a list, so write [*] before //`,
 		"concat(/id[0], key(/totals))": `column 12: the schema has no list here; column 21: the schema has no field "totals" here; did you mean "total"?`,
 	} {
-		typ, problems := must(recordpath.Compile(expr)).Check(schema, schema)
-		got := must(avro.Text(typ.Schema)) + map[bool]string{true: " optional"}[typ.Optional] + map[bool]string{true: " many"}[typ.Many]
+		typ, problems := must.Get(recordpath.Compile(expr)).Check(schema, schema)
+		got := must.Get(avro.Text(typ.Schema)) + map[bool]string{true: " optional"}[typ.Optional] + map[bool]string{true: " many"}[typ.Many]
 		if problems != nil {
 			got = problems[0].Error()
 			for _, p := range problems[1:] {
@@ -231,12 +232,12 @@ func TestAbsolutePartsAreEvaluatedOnce(t *testing.T) {
 		}
 	}
 	var scope recordpath.Scope
-	value := must(recordpath.Compile("add(../q, count(/l[*]))"))
+	value := must.Get(recordpath.Compile("add(../q, count(/l[*]))"))
 	for _, root := range []record.Value{root, longList(2)} {
-		locations := must(must(recordpath.Compile("/l[*]/new")).Locate(nil, &scope, root))
+		locations := must.Get(must.Get(recordpath.Compile("/l[*]/new")).Locate(nil, &scope, root))
 		var got []record.Value
 		for _, at := range locations {
-			got = must(value.SelectAt(got, &scope, at))
+			got = must.Get(value.SelectAt(got, &scope, at))
 		}
 		if size := int64(len(locations)); got[0].Int() != size+1 || got[size-1].Int() != size+3 {
 			t.Errorf("of %d entries, the first gives %d and the last %d", size, got[0].Int(), got[size-1].Int())

@@ -148,7 +148,7 @@ func (st *step) all(s *Scope, it item, last int) error {
 	index := 0
 	for name, v := range it.value.Children() {
 		if st.Kind != Fields || !v.IsNull() {
-			if err := s.push(s.child(it, keyOf(it.value, name, index), v, true, st.bracketed)); err != nil {
+			if err := s.push(s.child(it, KeyOf(it.value, name, index), v, true, st.bracketed)); err != nil {
 				return err
 			}
 		}
@@ -202,7 +202,7 @@ func (st *step) descend(s *Scope, it item) error {
 		if !matches && v.Kind().IsScalar() {
 			continue
 		}
-		below := s.child(it, keyOf(it.value, name, index), v, true, inList)
+		below := s.child(it, KeyOf(it.value, name, index), v, true, inList)
 		if matches {
 			if err := s.push(below); err != nil {
 				return err

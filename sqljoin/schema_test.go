@@ -6,24 +6,18 @@ import (
 
 	"partitioner/codec/avro"
 	"partitioner/codec/json"
+	"partitioner/internal/must"
 	"partitioner/record"
 	"partitioner/sqljoin"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 var (
-	payment = must(avro.Parse(`{"type":"record","name":"Payment","fields":[{"name":"id","type":"int"},
+	payment = must.Get(avro.Parse(`{"type":"record","name":"Payment","fields":[{"name":"id","type":"int"},
 		{"name":"amount","type":{"type":"bytes","logicalType":"decimal","precision":30,"scale":2}},
 		{"name":"day","type":{"type":"int","logicalType":"date"}},{"name":"at","type":{"type":"long","logicalType":"timestamp-micros"}},
 		{"name":"rate","type":"float"},{"name":"raw","type":"bytes"},
 		{"name":"payer","type":{"type":"record","name":"Party","fields":[{"name":"vip","type":"boolean"}]}}]}`))
-	risk = must(avro.Parse(`{"type":"record","name":"Risk","fields":[{"name":"id","type":"long"},{"name":"score","type":["double","null"]}]}`))
+	risk = must.Get(avro.Parse(`{"type":"record","name":"Risk","fields":[{"name":"id","type":"long"},{"name":"score","type":["double","null"]}]}`))
 )
 
 const payments = `[
@@ -33,7 +27,7 @@ const payments = `[
 func avroTable(t *testing.T, schema *record.Schema, list string) sqljoin.Table {
 	result := sqljoin.Table{Schema: schema}
 	for _, row := range table(t, list).Rows {
-		result.Rows = must(avro.NewDecoder(schema).Decode(result.Rows, new(record.Arena), must(avro.NewEncoder(schema).Append(nil, row))))
+		result.Rows = must.Get(avro.NewDecoder(schema).Decode(result.Rows, new(record.Arena), must.Get(avro.NewEncoder(schema).Append(nil, row))))
 	}
 	return result
 }
@@ -54,14 +48,14 @@ func TestAvroInAndOut(t *testing.T) {
 		if err := q.Check(payment, risk); err != nil {
 			t.Fatal(err)
 		}
-		schema := must(avro.Parse(must(avro.Text(must(q.Schema(payment, risk))))))
+		schema := must.Get(avro.Parse(must.Get(avro.Text(must.Get(q.Schema(payment, risk))))))
 		var kinds []string
 		for _, f := range schema.Fields {
 			kinds = append(kinds, f.Type.Branches[1].Kind.String())
 		}
-		rows := must(q.NewRunner().Run(t.Context(), nil, new(record.Arena), avroTable(t, payment, payments), sqljoin.Table{Schema: risk}))
-		back := must(avro.NewDecoder(schema).Decode(nil, new(record.Arena), must(avro.NewEncoder(schema).Append(nil, rows[0].Value))))
-		if got := string(must(json.Append(nil, back[0]))); len(rows) != 1 || got != tc.want || strings.Join(kinds, " ") != tc.kinds {
+		rows := must.Get(q.NewRunner().Run(t.Context(), nil, new(record.Arena), avroTable(t, payment, payments), sqljoin.Table{Schema: risk}))
+		back := must.Get(avro.NewDecoder(schema).Decode(nil, new(record.Arena), must.Get(avro.NewEncoder(schema).Append(nil, rows[0].Value))))
+		if got := string(must.Get(json.Append(nil, back[0]))); len(rows) != 1 || got != tc.want || strings.Join(kinds, " ") != tc.kinds {
 			t.Errorf("%s\n got: %v %s\nwant: [%s] %s", tc.sql, kinds, got, tc.kinds, tc.want)
 		}
 	}

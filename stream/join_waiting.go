@@ -10,7 +10,6 @@ import (
 	"partitioner/broker"
 	"partitioner/config"
 	"partitioner/join"
-	"partitioner/topology"
 )
 
 // checkpointsIn returns the checkpoints among a group's offsets.
@@ -94,7 +93,7 @@ func (p *pipeline) refuseAbandonedJoins(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	steps := topology.Enrichments(p.config)
+	steps := p.config.Enrichments()
 	for _, name := range slices.Sorted(maps.Keys(waiting)) {
 		change := "has been removed or renamed"
 		if i := slices.IndexFunc(steps, func(step *config.Enrich) bool { return step.Name == name }); i >= 0 {

@@ -6,7 +6,6 @@ import (
 
 	"partitioner/broker"
 	"partitioner/record"
-	"partitioner/topology"
 )
 
 // A job is what differs between pipelines that route, join and write files. It lives as long as the process.
@@ -59,7 +58,7 @@ func newJob(p *pipeline) job {
 	if p.config.WritesFiles() {
 		return &filing{pipeline: p}
 	}
-	if steps := topology.Enrichments(p.config); steps != nil {
+	if steps := p.config.Enrichments(); steps != nil {
 		return newJoining(p, steps)
 	}
 	return routing{}

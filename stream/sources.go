@@ -27,10 +27,8 @@ func sourcesOf(file *config.File, p *config.Pipeline) sources {
 	for _, other := range file.Pipelines {
 		s.skipped, s.stateEndings = append(s.skipped, other.DeadLetters), append(s.stateEndings, other.StateTopics("")...)
 	}
-	for _, step := range p.Steps {
-		if e := step.Enrich; e != nil {
-			s.skipped = append(s.skipped, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
-		}
+	for _, e := range p.Enrichments() {
+		s.skipped = append(s.skipped, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
 	}
 	return s
 }

@@ -84,23 +84,30 @@ func TestCheckOnline(t *testing.T) {
 		{steps: `set: {/t: {script: float(record.total) * 2}, /topic: attribute('kafka.topic')}`},
 	} {
 		t.Run(tc.steps, func(t *testing.T) {
-			pipeline, _ := Compile(parse(t, "from: {topic: in}\n"+oneStep(tc.steps)), &oneSchema{schema: sr.Schema{Schema: orderSchema}})
-			problems, err := pipeline.CheckOnline(t.Context(), "in")
-			if err != nil {
-				t.Fatal(err)
-			}
-			if tc.want == "" {
-				expectProblems(t, problems)
-			} else {
-				expectProblems(t, problems, tc.want)
-			}
-			if problems, err = pipeline.CheckRemovals(t.Context(), "in"); err != nil || problems.Failed() != tc.refusesRun {
-				t.Errorf("CheckRemovals: %v, %v", problems, err)
-			}
-			problems, _ = pipeline.CheckOnline(t.Context(), "other")
+			pipeline := expectOnline(t, "from: {topic: in}\n"+oneStep(tc.steps), tc.want, tc.refusesRun)
+			problems, _ := pipeline.CheckOnline(t.Context(), "other")
 			expectProblems(t, problems, `warning: the registry has no subject "other-value"`)
 		})
 	}
+}
+
+// expectOnline holds a pipeline against orderSchema. It expects the one problem want, if that is not empty.
+func expectOnline(t *testing.T, text, want string, refusesRun bool) *Pipeline {
+	t.Helper()
+	pipeline, _ := Compile(parse(t, text), &oneSchema{schema: sr.Schema{Schema: orderSchema}})
+	problems, err := pipeline.CheckOnline(t.Context(), "in")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want == "" {
+		expectProblems(t, problems)
+	} else {
+		expectProblems(t, problems, want)
+	}
+	if problems, err = pipeline.CheckRemovals(t.Context(), "in"); err != nil || problems.Failed() != refusesRun {
+		t.Errorf("CheckRemovals: %v, %v", problems, err)
+	}
+	return pipeline
 }
 
 func TestChecksFollowAJoin(t *testing.T) {
@@ -121,20 +128,8 @@ func TestChecksFollowAJoin(t *testing.T) {
 	} {
 		t.Run(tc.step, func(t *testing.T) {
 			text := pipelineOf("from: {topic: in}\n", tc.join, "{"+tc.step+"}")
-			pipeline, _ := Compile(parse(t, text), &oneSchema{schema: sr.Schema{Schema: orderSchema}})
-			problems, err := pipeline.CheckOnline(t.Context(), "in")
-			if err != nil {
-				t.Fatal(err)
-			}
-			if tc.want == "" {
-				expectProblems(t, problems)
-			} else {
-				expectProblems(t, problems, tc.want)
-			}
 			refused := tc.want != "" && tc.want != "warning:"
-			if problems, err = pipeline.CheckRemovals(t.Context(), "in"); err != nil || problems.Failed() != refused {
-				t.Errorf("CheckRemovals: %v, %v", problems, err)
-			}
+			expectOnline(t, text, tc.want, refused)
 		})
 	}
 }

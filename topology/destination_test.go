@@ -69,6 +69,13 @@ func TestPartitions(t *testing.T) {
 	}
 }
 
+func TestADirectoryHasTheLimitThatAStoreHas(t *testing.T) {
+	rig := newRig(t, fromJSON+"steps: [{partition: {a: /a}}]\nto: {directory: 'hdfs://host/${a}/${a}/${a}/${a}', format: jsonl}")
+	longest := strings.Repeat("x", 199)
+	expect(t, rig.show(message(`{"a":"`+longest+`"}`), placeOf), "hdfs://host"+strings.Repeat("/"+longest, 4))
+	expect(t, rig.show(message(`{"a":"`+longest+`x"}`), placeOf), "bad name")
+}
+
 func TestNames(t *testing.T) {
 	const rest = "steps: [{partition: {a: /a}}]\nto: "
 	topics := newRig(t, "from: {pattern: 'in|src-.*', format: json}\n"+rest+"{topic: '${a}'}")

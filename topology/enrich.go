@@ -45,7 +45,7 @@ type enrich struct {
 	derived sync.Map
 }
 
-func (c *compiler) compileEnrich(_ int, step *config.Enrich) *enrich {
+func (c *compiler) compileEnrich(step *config.Enrich) *enrich {
 	e := &enrich{config: step, key: c.template(step.Request.Key)}
 	e.responseOutline.key, e.rowOutline.key = "response outline", "row outline"
 	for _, field := range step.Request.Fields {

@@ -185,6 +185,6 @@ func (s *station) wrapperSchema(original, enrichment *record.Schema) *record.Sch
 }
 
 func wrapperOf(original, enrichment *record.Schema) *record.Schema {
-	fields := []record.Field{{Name: "original", Type: original}, optionalField("enrichment", enrichment)}
+	fields := []record.Field{{Name: "original", Type: original}, record.OptionalField("enrichment", enrichment)}
 	return &record.Schema{Kind: record.Record, Name: "Enriched", Fields: fields}
 }

@@ -227,7 +227,7 @@ func (o *outline) schema(nullable bool) *record.Schema {
 	if o.Record {
 		fields := make([]record.Field, len(o.Fields))
 		for i, f := range o.Fields {
-			fields[i] = optionalField(f.Name, f.schema(true))
+			fields[i] = record.OptionalField(f.Name, f.schema(true))
 		}
 		choices = append(choices, &record.Schema{Kind: record.Record, Fields: fields})
 	}
@@ -244,12 +244,4 @@ func (o *outline) schema(nullable bool) *record.Schema {
 		return choices[0]
 	}
 	return &record.Schema{Kind: record.Union, Branches: choices}
-}
-
-func optionalField(name string, t *record.Schema) record.Field {
-	f := record.Field{Name: name, Type: t.OrNull()}
-	if first := f.Type.Choices()[0]; first != nil && first.Kind == record.Null {
-		f.Props = []record.Prop{{Name: "default", JSON: "null"}}
-	}
-	return f
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"partitioner/config"
 	"partitioner/edit"
 	"partitioner/internal/wire"
 	"partitioner/record"
@@ -114,16 +113,6 @@ func (w *Worker) NewEnricher(ctx context.Context, group string, host Host, keepi
 		})
 	}
 	return e
-}
-
-// Enrichments lists a pipeline's enrich steps, by stage.
-func Enrichments(p *config.Pipeline) (steps []*config.Enrich) {
-	for _, step := range p.Steps {
-		if step.Enrich != nil {
-			steps = append(steps, step.Enrich)
-		}
-	}
-	return steps
 }
 
 // Carry takes on the effects of Worker.Process. position is the offset at which m was read, which

@@ -10,16 +10,9 @@ import (
 	"partitioner/serde"
 )
 
-const (
-	maxTopicName     = 249
-	maxDirectoryPart = 255
-	// maxDirectory leaves room for a file's name within the 1,024 bytes of an S3 key.
-	maxDirectory = 900
-)
-
 var legalInName = func() (legal [256]bool) {
 	for b := range legal {
-		legal[b] = 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || b == '.' || b == '_' || b == '-'
+		legal[b] = config.LegalInName(rune(b))
 	}
 	return legal
 }()
@@ -60,10 +53,8 @@ type reservedTopics struct {
 
 func reserve(cfg *config.Pipeline) reservedTopics {
 	r := reservedTopics{source: &cfg.From, deadLetters: cfg.DeadLetters, names: cfg.StateTopics(cfg.Group)}
-	for _, step := range cfg.Steps {
-		if e := step.Enrich; e != nil {
-			r.names = append(r.names, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
-		}
+	for _, e := range cfg.Enrichments() {
+		r.names = append(r.names, e.Request.Topic, e.Response.Topic, e.Response.Unmatched)
 	}
 	return r
 }
@@ -74,8 +65,8 @@ func (r *reservedTopics) refusal(name string, fromData bool) string {
 	switch {
 	case name == "", name == ".", name == "..":
 		return "is not a legal name"
-	case len(name) > maxTopicName:
-		return fmt.Sprintf("is longer than the %d characters that Kafka allows", maxTopicName)
+	case len(name) > config.MaxTopicLength:
+		return fmt.Sprintf("is longer than the %d characters that Kafka allows", config.MaxTopicLength)
 	case r.source.Reads(name):
 		return "is one that the pipeline reads"
 	case hasPrefix("__"), name == "_schemas", name == r.deadLetters:
@@ -89,12 +80,13 @@ func (r *reservedTopics) refusal(name string, fromData bool) string {
 }
 
 func directoryRefusal(url string) string {
-	if len(url) > maxDirectory {
-		return fmt.Sprintf("is longer than %d bytes", maxDirectory)
+	_, hostAndPath, _ := strings.Cut(url, "://")
+	if host, _, _ := strings.Cut(hostAndPath, "/"); len(hostAndPath)-len(host) > config.MaxDirectoryPath {
+		return fmt.Sprintf("has a path that is longer than %d bytes", config.MaxDirectoryPath)
 	}
 	for level := range strings.SplitSeq(url, "/") {
-		if len(level) > maxDirectoryPart {
-			return fmt.Sprintf("has a level that is longer than %d bytes", maxDirectoryPart)
+		if len(level) > config.MaxDirectoryLevel {
+			return fmt.Sprintf("has a level that is longer than %d bytes", config.MaxDirectoryLevel)
 		}
 	}
 	return ""

@@ -106,7 +106,7 @@ func (c *compiler) compileStep(cfg *config.Step) {
 	case cfg.Enrich != nil:
 		c.enriches++
 		c.declare(correlationID, nil)
-		current.enrich = c.compileEnrich(len(c.stages)-1, cfg.Enrich)
+		current.enrich = c.compileEnrich(cfg.Enrich)
 		c.fansOut = c.fansOut || cfg.Enrich.Join == config.JoinSQL
 		c.stages = append(c.stages, &stage{lastSplit: -1})
 	}

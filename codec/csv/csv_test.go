@@ -9,15 +9,9 @@ import (
 	"unicode/utf8"
 
 	"partitioner/codec/json"
+	"partitioner/internal/must"
 	"partitioner/record"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // read returns the rows as JSON, with spaces between, or the error.
 func read(d *Decoder, message string) string {
@@ -27,15 +21,15 @@ func read(d *Decoder, message string) string {
 	}
 	var texts []string
 	for _, row := range rows {
-		texts = append(texts, string(must(json.Append(nil, row))))
+		texts = append(texts, string(must.Get(json.Append(nil, row))))
 	}
 	return strings.Join(texts, " ")
 }
 
 func TestFilesAsTheyAreSaved(t *testing.T) {
 	const want = `{"id":"007","note":"a,b"} {"id":"8","note":""}`
-	shared := must(NewDecoder(Options{}))
-	withColumns := must(NewDecoder(Options{Columns: []string{"id", "note"}}))
+	shared := must.Get(NewDecoder(Options{}))
+	withColumns := must.Get(NewDecoder(Options{Columns: []string{"id", "note"}}))
 	for name, message := range map[string]string{
 		"plain":                 "id,note\n007,\"a,b\"\n8,",
 		"mark, quotes and CRLF": "\ufeff\"id\",\"note\"\r\n007,\"a,b\"\r\n8,\r\n",
@@ -86,14 +80,14 @@ func TestDecode(t *testing.T) {
 		{"open quote", columns, "1,2\n3,\"4\n5,6", "line 2: a quote is never closed"},
 		{"lone quote", columns, `1,"a"b"`, `line 1: text follows a closing quote: write a quote inside a cell as ""`},
 	} {
-		if got := read(must(NewDecoder(tc.options)), tc.message); got != tc.want {
+		if got := read(must.Get(NewDecoder(tc.options)), tc.message); got != tc.want {
 			t.Errorf("%s:\n got %s\nwant %s", tc.name, got, tc.want)
 		}
 	}
 }
 
 func TestExpectedNamesMatchInAnyCase(t *testing.T) {
-	d := must(NewDecoder(Options{}))
+	d := must.Get(NewDecoder(Options{}))
 	d.Expect([]string{"ssn", "ID", "id", "absent"})
 	if got, want := read(d, "id,SSN,Note\n1,2,3"), `{"id":"1","ssn":"2","Note":"3"}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -120,7 +114,7 @@ func TestEncode(t *testing.T) {
 		{columns, `{"c":1}`, "the record has a field that is none of the columns a, b"},
 		{columns, `[1]`, "a CSV row is made from a record, and the value is of type list"},
 	} {
-		got, err := must(NewEncoder(tc.options)).Append(nil, must(json.Parse(new(record.Arena), []byte(tc.value))))
+		got, err := must.Get(NewEncoder(tc.options)).Append(nil, must.Get(json.Parse(new(record.Arena), []byte(tc.value))))
 		if err != nil {
 			got = []byte(err.Error())
 		}
@@ -131,7 +125,7 @@ func TestEncode(t *testing.T) {
 }
 
 func TestTextInAFileStaysTextInASpreadsheet(t *testing.T) {
-	e := must(NewEncoder(Options{Columns: []string{"=a"}}))
+	e := must.Get(NewEncoder(Options{Columns: []string{"=a"}}))
 	if got := string(e.AppendHeader(nil)); got != "'=a\n" {
 		t.Errorf("the header is %q", got)
 	}
@@ -139,7 +133,7 @@ func TestTextInAFileStaysTextInASpreadsheet(t *testing.T) {
 		`"=1+1"`: `'=1+1`, `"@SUM(A1)"`: `'@SUM(A1)`, `"-2+3"`: `'-2+3`, `"\t+A1"`: "\"'\t+A1\"", `"a;=1"`: `"a;=1"`,
 		`"-12.5"`: `-12.5`, `-1e-7`: `-1e-7`, `"-"`: `-`,
 	} {
-		if got := must(e.AppendRow(nil, must(json.Parse(new(record.Arena), []byte(`{"=a":`+value+`}`))))); string(got) != want+"\n" {
+		if got := must.Get(e.AppendRow(nil, must.Get(json.Parse(new(record.Arena), []byte(`{"=a":`+value+`}`))))); string(got) != want+"\n" {
 			t.Errorf("%s is written %q, want %q", value, got, want)
 		}
 	}
@@ -156,9 +150,9 @@ func FuzzAgreesWithEncodingCSV(f *testing.F) {
 	f.Add("1,\"a\"\"b\nc\"\n\n2,x\n")
 	f.Add("sep=;\n A ;b;\r1;2;")
 	f.Add("x, y\n1, \"2\"")
-	withColumns, withHeader := must(NewDecoder(Options{Columns: []string{"a", "b"}})), must(NewDecoder(Options{}))
+	withColumns, withHeader := must.Get(NewDecoder(Options{Columns: []string{"a", "b"}})), must.Get(NewDecoder(Options{}))
 	f.Fuzz(func(t *testing.T, message string) {
-		if cached, fresh := read(withHeader, message), read(must(NewDecoder(Options{})), message); cached != fresh {
+		if cached, fresh := read(withHeader, message), read(must.Get(NewDecoder(Options{})), message); cached != fresh {
 			t.Fatalf("an earlier header changed the result to %s, from %s", cached, fresh)
 		}
 		rows, err := withColumns.Decode(nil, new(record.Arena), []byte(message))
@@ -186,8 +180,8 @@ func FuzzReadsBackWhatItWrites(f *testing.F) {
 		}
 		options, arena := Options{Delimiter: []string{"", ";", "\t", " ", "¦"}[delimiter%5]}, new(record.Arena)
 		row := arena.Build(record.Record, []record.Entry{{Name: "x;y", Value: record.StringValue(a)}, {Name: "z", Value: record.StringValue(b)}})
-		message := must(must(NewEncoder(options)).Append(nil, row))
-		if got, want := read(must(NewDecoder(options)), string(message)), string(must(json.Append(nil, row))); got != want {
+		message := must.Get(must.Get(NewEncoder(options)).Append(nil, row))
+		if got, want := read(must.Get(NewDecoder(options)), string(message)), string(must.Get(json.Append(nil, row))); got != want {
 			t.Fatalf("%q reads as %s, want %s", message, got, want)
 		}
 	})
@@ -199,14 +193,14 @@ func BenchmarkDecode(b *testing.B) {
 	for _, rows := range []int{1, 100_000} {
 		for header, options := range map[string]Options{strings.Join(names, ",") + "\n": {}, "": {Columns: names}} {
 			b.Run(fmt.Sprintf("rows=%d/header=%t", rows, header != ""), func(b *testing.B) {
-				d, data := must(NewDecoder(options)), []byte(header+strings.Repeat(row, rows))
+				d, data := must.Get(NewDecoder(options)), []byte(header+strings.Repeat(row, rows))
 				b.SetBytes(int64(len(data)))
 				b.ReportAllocs()
 				var arena record.Arena
 				var values []record.Value
 				for b.Loop() {
 					arena.Reset()
-					values = must(d.Decode(values[:0], &arena, data))
+					values = must.Get(d.Decode(values[:0], &arena, data))
 					for _, v := range values {
 						v.Child("state")
 					}

@@ -129,7 +129,7 @@ func nullableField(schema *record.Schema, name string) *record.Schema {
 		return schema.Fields[i].Type
 	}
 	union := &record.Schema{Kind: record.Union, Branches: []*record.Schema{{Kind: record.Null}}}
-	schema.Fields = append(schema.Fields, record.Field{Name: name, Type: union, Props: []record.Prop{{Name: "default", JSON: "null"}}})
+	schema.Fields = append(schema.Fields, record.OptionalField(name, union))
 	return union
 }
 

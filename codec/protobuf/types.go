@@ -181,7 +181,7 @@ func (m *message) schema() *record.Schema {
 
 func (f *field) described() record.Field {
 	if f.unset.IsNull() {
-		return record.Field{Name: f.name, Type: f.whole.OrNull(), Props: []record.Prop{{Name: "default", JSON: "null"}}}
+		return record.OptionalField(f.name, f.whole)
 	}
 	return record.Field{Name: f.name, Type: f.whole}
 }

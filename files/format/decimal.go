@@ -3,6 +3,8 @@ package format
 import (
 	"bytes"
 	"math/big"
+
+	"partitioner/internal/exact"
 )
 
 // A decimalRange is the unscaled values of some precision, in two's complement of the fewest bytes that hold them all.
@@ -19,8 +21,8 @@ func newDecimalRange(precision int) decimalRange {
 // append appends a number of any length at the range's own, and reports whether it is in the range.
 func (r decimalRange) append(dst, number []byte) ([]byte, bool) {
 	var sign byte
-	if len(number) > 0 && number[0] >= 0x80 {
-		sign = 0xff
+	if len(number) > 0 {
+		sign = exact.SignFill(number[0])
 	}
 	for len(number) > len(r.highest) && number[0] == sign {
 		number = number[1:]

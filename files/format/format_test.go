@@ -15,23 +15,17 @@ import (
 	"partitioner/codec/avro"
 	"partitioner/codec/json"
 	"partitioner/config"
+	"partitioner/internal/must"
 	"partitioner/record"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func newFormat(name config.Format, compression string) *Format {
-	return must(New(&config.Destination{Writing: config.Writing{Format: name}, Compression: compression}, "", 1<<20))
+	return must.Get(New(&config.Destination{Writing: config.Writing{Format: name}, Compression: compression}, "", 1<<20))
 }
 
 func parseLines(lines string) (values []record.Value) {
 	for line := range strings.Lines(strings.TrimSpace(lines)) {
-		values = append(values, must(json.Parse(new(record.Arena), []byte(line))))
+		values = append(values, must.Get(json.Parse(new(record.Arena), []byte(line))))
 	}
 	return values
 }
@@ -83,7 +77,7 @@ func counted(n int) (lines string) {
 
 func TestEveryCompressionReadsBack(t *testing.T) {
 	lines := counted(20)
-	schema := must(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"n","type":"long"}]}`))
+	schema := must.Get(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"n","type":"long"}]}`))
 	for name, known := range compressions {
 		for _, c := range known {
 			t.Run(string(name)+"/"+string(c), func(t *testing.T) {
@@ -112,9 +106,9 @@ func TestEveryCompressionReadsBack(t *testing.T) {
 func decompressed(c compression, file []byte) string {
 	switch c {
 	case withGzip:
-		return string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(file))))))
+		return string(must.Get(io.ReadAll(must.Get(gzip.NewReader(bytes.NewReader(file))))))
 	case withZstd:
-		return string(must(must(zstd.NewReader(nil)).DecodeAll(file, nil)))
+		return string(must.Get(must.Get(zstd.NewReader(nil)).DecodeAll(file, nil)))
 	default:
 		return string(file)
 	}
@@ -123,30 +117,30 @@ func decompressed(c compression, file []byte) string {
 func jsonLines(values []record.Value) string {
 	var text []byte
 	for _, v := range values {
-		text = must(appendJSONLine(text, v))
+		text = must.Get(appendJSONLine(text, v))
 	}
 	return string(text)
 }
 
 func readContainer(t testing.TB, file []byte) (values []record.Value) {
 	t.Helper()
-	container := must(avro.ReadContainer(bytes.NewReader(file)))
+	container := must.Get(avro.ReadContainer(bytes.NewReader(file)))
 	decoder := avro.NewDecoder(container.Schema)
 	for {
 		row, err := container.Next()
 		if errors.Is(err, io.EOF) {
 			return values
 		}
-		values = must(decoder.Decode(values, new(record.Arena), bytes.Clone(must(row, err))))
+		values = must.Get(decoder.Decode(values, new(record.Arena), bytes.Clone(must.Get(row, err))))
 	}
 }
 
 func TestGoavroReadsAContainer(t *testing.T) {
 	file := fileOf(t, newFormat(config.FormatAvro, "").Layout(nil), parseLines(counted(10)))
-	reader := must(goavro.NewOCFReader(bytes.NewReader(file)))
+	reader := must.Get(goavro.NewOCFReader(bytes.NewReader(file)))
 	var got []string
 	for reader.Scan() {
-		got = append(got, fmt.Sprint(must(reader.Read())))
+		got = append(got, fmt.Sprint(must.Get(reader.Read())))
 	}
 	if len(got) != 10 || got[9] != "map[n:map[long:9]]" || reader.CompressionName() != "snappy" {
 		t.Errorf("got %q, %v", got, reader.Err())
@@ -166,7 +160,7 @@ func TestCSVHasEveryFieldAndNoFormula(t *testing.T) {
 
 func TestEqualSchemasShareALayout(t *testing.T) {
 	const text = `{"type":"record","name":"R","fields":[{"name":"n","type":"%s"}]}`
-	one, same, other := must(avro.Parse(fmt.Sprintf(text, "int"))), must(avro.Parse(fmt.Sprintf(text, "int"))), must(avro.Parse(fmt.Sprintf(text, "long")))
+	one, same, other := must.Get(avro.Parse(fmt.Sprintf(text, "int"))), must.Get(avro.Parse(fmt.Sprintf(text, "int"))), must.Get(avro.Parse(fmt.Sprintf(text, "long")))
 	for name, separate := range map[config.Format]bool{"parquet": true, "avro": true, "jsonl": false, "csv": false} {
 		f := newFormat(name, "")
 		if f.Layout(one) != f.Layout(same) || (f.Layout(one) != f.Layout(other)) != separate {
@@ -177,8 +171,8 @@ func TestEqualSchemasShareALayout(t *testing.T) {
 
 func TestAnImposedSchemaHoldsForText(t *testing.T) {
 	to := &config.Destination{Writing: config.Writing{Format: config.FormatJSONLines, Schema: &config.SchemaRef{}}}
-	schema := must(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"n","type":"long"},{"name":"s","type":"string","default":"x"}]}`))
-	layout := must(New(to, "", 0)).Layout(schema)
+	schema := must.Get(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"n","type":"long"},{"name":"s","type":"string","default":"x"}]}`))
+	layout := must.Get(New(to, "", 0)).Layout(schema)
 	if got := string(fileOf(t, layout, parseLines(`{"n":1}`))); got != `{"n":1,"s":"x"}`+"\n" {
 		t.Errorf("got %s", got)
 	}

@@ -108,7 +108,7 @@ func (l *inferredLayout) writeTyped(w io.Writer, root *shape, blocks Blocks) err
 	var encoder shapeEncoder
 	schema, encode := names.resolve(root, true), encoder.value
 	if schema == jsonText {
-		schema = &record.Schema{Kind: record.Record, Name: "Row", Fields: []record.Field{optionalField(valueField, jsonText)}}
+		schema = &record.Schema{Kind: record.Record, Name: "Row", Fields: []record.Field{record.OptionalField(valueField, jsonText)}}
 		encode = encoder.optional
 	}
 	rows := reencoded(blocks, func(dst []byte, v record.Value) ([]byte, error) {

@@ -9,6 +9,7 @@ import (
 
 	"partitioner/codec/json"
 	"partitioner/config"
+	"partitioner/internal/must"
 	"partitioner/record"
 )
 
@@ -118,7 +119,7 @@ func holds(got, want record.Value) bool {
 
 // rebuilt drops the text that a value was read from.
 func rebuilt(v record.Value) record.Value {
-	return (&taggedReader{data: must(appendTagged(nil, v, 0))}).value()
+	return (&taggedReader{data: must.Get(appendTagged(nil, v, 0))}).value()
 }
 
 func checkNothingIsLost(t *testing.T, values []record.Value) {

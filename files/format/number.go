@@ -2,7 +2,6 @@ package format
 
 import (
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 
@@ -17,9 +16,8 @@ const (
 	longDigits   = 19
 )
 
-// A numeral is a JSON number taken apart: its value is digits times ten to the exponent.
+// A numeral is a JSON number taken apart: its magnitude is digits times ten to the exponent.
 type numeral struct {
-	negative bool
 	digits   string // without zeros at either end, so empty for zero
 	exponent int
 	// scale is how many digits were written after the point, zeros included.
@@ -27,7 +25,7 @@ type numeral struct {
 }
 
 func parseNumeral(text string) (n numeral) {
-	text, n.negative = strings.CutPrefix(text, "-")
+	text = strings.TrimPrefix(text, "-")
 	if at := strings.IndexAny(text, "eE"); at >= 0 {
 		exponent, _ := strconv.ParseInt(text[at+1:], 10, 24) // out of range gives the nearest, which is as hopeless
 		text, n.exponent = text[:at], int(exponent)
@@ -53,16 +51,6 @@ func (n numeral) survivesDouble(text string) bool {
 	f, err := strconv.ParseFloat(text, 64)
 	back := parseNumeral(strconv.FormatFloat(f, 'e', -1, 64))
 	return err == nil && back.digits == n.digits && back.exponent == n.exponent
-}
-
-// appendUnscaled appends the number times ten to the scale, which must be whole, as Avro's bytes in two's complement.
-func (n numeral) appendUnscaled(dst []byte, scale int) []byte {
-	unscaled, _ := new(big.Int).SetString("0"+n.digits+strings.Repeat("0", n.exponent+scale), 10)
-	size := unscaled.BitLen()/8 + 1
-	if n.negative && unscaled.Sign() != 0 {
-		unscaled.Sub(new(big.Int).Lsh(big.NewInt(1), uint(8*size)), unscaled)
-	}
-	return appendSized(dst, record.Borrow(unscaled.FillBytes(make([]byte, size))))
 }
 
 // numbers is what the numbers of one field have in common.

@@ -14,6 +14,7 @@ import (
 
 	"partitioner/codec/avro"
 	"partitioner/config"
+	"partitioner/internal/must"
 	"partitioner/record"
 )
 
@@ -25,7 +26,7 @@ type assembler struct {
 
 func readParquet(t testing.TB, data []byte) (values []record.Value) {
 	t.Helper()
-	file := must(parquet.OpenFile(bytes.NewReader(data), int64(len(data))))
+	file := must.Get(parquet.OpenFile(bytes.NewReader(data), int64(len(data))))
 	reader := parquet.NewReader(file)
 	var a assembler
 	for rows := make([]parquet.Row, 1); ; {
@@ -128,11 +129,11 @@ func scalarOf(v parquet.Value, logical *parquetformat.LogicalType) record.Value 
 }
 
 func recordOf(fieldType string) *record.Schema {
-	return must(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"z","type":` + fieldType + `},{"name":"a","type":"int"}]}`))
+	return must.Get(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"z","type":` + fieldType + `},{"name":"a","type":"int"}]}`))
 }
 
 func columnsOfFile(data []byte) string {
-	text := must(parquet.OpenFile(bytes.NewReader(data), int64(len(data)))).Schema().String()
+	text := must.Get(parquet.OpenFile(bytes.NewReader(data), int64(len(data)))).Schema().String()
 	return strings.Join(strings.Fields(text), " ")
 }
 
@@ -183,7 +184,7 @@ func TestParquetRefusesWhatWouldSpoilTheFile(t *testing.T) {
 		`{"type":"bytes","logicalType":"decimal","precision":1}`: "\x04\xff\x01\x00",
 	} {
 		schema := recordOf(fieldType)
-		v := must(avro.NewDecoder(schema).Decode(nil, new(record.Arena), []byte(message)))[0]
+		v := must.Get(avro.NewDecoder(schema).Decode(nil, new(record.Arena), []byte(message)))[0]
 		row, err := newFormat(config.FormatParquet, "").Layout(schema).AppendRow([]byte("kept"), v)
 		if err == nil || !strings.HasPrefix(err.Error(), "/z ") || string(row) != "kept" {
 			t.Errorf("%s: got %q, %v", fieldType, row, err)
@@ -201,7 +202,7 @@ func TestParquetPastItsDictionaryAndRowGroup(t *testing.T) {
 	layout := f.Layout(recordOf(`{"type":"array","items":["null","string"]}`))
 	for range 2 {
 		file := fileOf(t, layout, parseLines(lines.String()))
-		if groups := len(must(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).RowGroups()); groups < 2 || groups > 5 {
+		if groups := len(must.Get(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).RowGroups()); groups < 2 || groups > 5 {
 			t.Errorf("%d row groups in %d bytes", groups, len(file))
 		}
 		if jsonLines(readParquet(t, file)) != lines.String() {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"partitioner/codec/json"
+	"partitioner/internal/exact"
 	"partitioner/record"
 )
 
@@ -59,13 +60,9 @@ func (r *resolver) record(s *shape, isRoot bool) *record.Schema {
 			}
 			renamed[name] = true
 		}
-		schema.Fields = append(schema.Fields, optionalField(name, r.resolve(field.shape, false)))
+		schema.Fields = append(schema.Fields, record.OptionalField(name, r.resolve(field.shape, false)))
 	}
 	return schema
-}
-
-func optionalField(name string, schema *record.Schema) record.Field {
-	return record.Field{Name: name, Type: schema.OrNull(), Props: []record.Prop{{Name: "default", JSON: "null"}}}
 }
 
 // avroName writes what Avro allows in no name as _x and its code point in hex.
@@ -121,8 +118,10 @@ func (e *shapeEncoder) value(dst []byte, s *shape, v record.Value) []byte {
 	case record.Double:
 		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v.Float()))
 	case record.Decimal:
-		e.text = v.AppendText(e.text[:0])
-		return parseNumeral(record.Borrow(e.text)).appendUnscaled(dst, s.schema.Scale)
+		var room exact.Room
+		n, _ := exact.NumberOf(&room, v) // the column's type was chosen to fit it
+		e.text = n.AppendUnscaled(e.text[:0], s.schema.Scale)
+		return appendSized(dst, record.Borrow(e.text))
 	case record.String, record.Bytes:
 		return appendSized(dst, v.Str())
 	case record.List, record.Map:

@@ -8,17 +8,18 @@ import (
 	"partitioner/codec/protobuf"
 	"partitioner/config"
 	"partitioner/internal/avrotest"
+	"partitioner/internal/must"
 	"partitioner/record"
 )
 
 func TestAnyAvroSchemaLandsInEveryFormat(t *testing.T) {
 	for seed := range uint64(150) {
 		c := avrotest.New(t, seed)
-		schema := must(avro.Parse(c.Schema))
+		schema := must.Get(avro.Parse(c.Schema))
 		var values []record.Value
 		for range 5 {
 			data, _ := c.Next()
-			values = must(avro.NewDecoder(schema).Decode(values, new(record.Arena), data))
+			values = must.Get(avro.NewDecoder(schema).Decode(values, new(record.Arena), data))
 		}
 		if got := readContainer(t, fileOf(t, newFormat(config.FormatAvro, "").Layout(schema), values)); jsonLines(got) != jsonLines(values) {
 			t.Errorf("seed %d: got %s", seed, jsonLines(got))
@@ -31,7 +32,7 @@ func TestAnyAvroSchemaLandsInEveryFormat(t *testing.T) {
 }
 
 func TestProtobufLands(t *testing.T) {
-	message := must(must(protobuf.Parse(`syntax = "proto3";
+	message := must.Get(must.Get(protobuf.Parse(`syntax = "proto3";
 		import "google/protobuf/timestamp.proto";
 		message M {
 			enum E { A = 0; B = 1; }
@@ -41,7 +42,7 @@ func TestProtobufLands(t *testing.T) {
 		}`, nil)).Named("M"))
 	var values []record.Value
 	for _, v := range parseLines("{}\n" + `{"big":18446744073709551615,"e":"B","s":"","list":[{"n":-1}],"m":{"1":true},"at":"1970-01-01T00:00:01Z","f":0.5}`) {
-		values = must(message.Decode(values, new(record.Arena), must(message.Append(nil, v))))
+		values = must.Get(message.Decode(values, new(record.Arena), must.Get(message.Append(nil, v))))
 	}
 	file := fileOf(t, newFormat(config.FormatParquet, "").Layout(message.Schema()), values)
 	want := `{"big":0,"e":"A","s":null,"list":[],"m":{},"at":null,"f":null,"inner":null}

@@ -48,7 +48,7 @@ func (r *Reader) Fail() { r.data, r.damaged = nil, true }
 
 // Byte reads one byte.
 func (r *Reader) Byte() byte {
-	if b := r.Take(1); b != nil {
+	if b := r.take(1); b != nil {
 		return b[0]
 	}
 	return 0
@@ -81,8 +81,8 @@ func (r *Reader) Count() int {
 	return int(n)
 }
 
-// Take reads n bytes.
-func (r *Reader) Take(n uint64) []byte {
+// take reads n bytes.
+func (r *Reader) take(n uint64) []byte {
 	if n > uint64(len(r.data)) {
 		r.Fail()
 		return nil
@@ -93,12 +93,12 @@ func (r *Reader) Take(n uint64) []byte {
 }
 
 // Bytes reads what AppendBytes wrote.
-func (r *Reader) Bytes() []byte { return r.Take(r.Uint()) }
+func (r *Reader) Bytes() []byte { return r.take(r.Uint()) }
 
 // Nullable reads what AppendNullable wrote.
 func (r *Reader) Nullable() []byte {
 	if n := r.Uint(); n > 0 {
-		return r.Take(n - 1)
+		return r.take(n - 1)
 	}
 	return nil
 }
