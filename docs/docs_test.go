@@ -17,7 +17,9 @@ import (
 
 var (
 	yamlBlock  = regexp.MustCompile("(?ms)^ *```ya?ml\n(.*?)^ *```")
-	link       = regexp.MustCompile(`\]\(([^):#\s]+)(?:#[^)]*)?\)`)
+	link       = regexp.MustCompile(`\]\(([^):#\s]*)(?:#([^)]*))?\)`)
+	heading    = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInSlug  = regexp.MustCompile(`[^\w -]`)
 	schemaFile = regexp.MustCompile(`[\w./-]+\.(?:avsc|proto|json)\b`)
 	variable   = regexp.MustCompile(`\$\{env:(\w+)\}`)
 )
@@ -98,12 +100,31 @@ func complete(fragment map[string]any) map[string]any {
 	return file
 }
 
-func TestEveryLinkLeadsToAFile(t *testing.T) {
+func TestEveryLinkLeadsToAFileOrHeading(t *testing.T) {
 	eachPage(t, func(path, text string) {
 		for _, match := range link.FindAllStringSubmatch(regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+			target, anchor := path, match[2]
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(path), match[1])
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if anchor != "" && !hasHeading(t, target, anchor) {
+				t.Errorf("%s: %s has no heading for #%s", path, target, anchor)
 			}
 		}
 	})
+}
+
+func hasHeading(t *testing.T, path, anchor string) bool {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, match := range heading.FindAllStringSubmatch(string(text), -1) {
+		if strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-") == anchor {
+			return true
+		}
+	}
+	return false
 }
