@@ -120,6 +120,16 @@ func (v Value) Float() float64 {
 	return math.Float64frombits(uint64(v.num))
 }
 
+// PrintedFloat is Float, but reads a value of the kind Float as it prints: 0.1, and not 0.10000000149.
+func (v Value) PrintedFloat() float64 {
+	f := v.Float()
+	if v.Kind() == Float {
+		var buffer [32]byte
+		f, _ = strconv.ParseFloat(string(strconv.AppendFloat(buffer[:0], f, 'e', -1, 32)), 64)
+	}
+	return f
+}
+
 // Literal returns the exact text of a Decimal, or of a Double that was read from text.
 func (v Value) Literal() (string, bool) {
 	if v.tag&literalFlag == 0 {

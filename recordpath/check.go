@@ -2,7 +2,6 @@ package recordpath
 
 import (
 	"slices"
-	"strconv"
 
 	"partitioner/internal/suggest"
 	"partitioner/record"
@@ -163,16 +162,9 @@ func adviceFor(name string, parent *record.Schema) string {
 		}
 	}
 	if len(known) > 0 {
-		return didYouMean(name, known)
+		return suggest.Clause(name, known)
 	}
 	return advice
-}
-
-func didYouMean(name string, known []string) string {
-	if near, ok := suggest.Nearest(name, known); ok {
-		return "; did you mean " + strconv.Quote(near) + "?"
-	}
-	return ""
 }
 
 func (st *step) checkEntries(c *checker, out *shape, in shape) (types []*record.Schema) {
@@ -247,7 +239,7 @@ func (st *step) checkDescendants(c *checker, out *shape, in shape, atRoot bool) 
 		case st.Names == nil:
 			c.report(st, out, "the schema has no fields below here")
 		default:
-			c.report(st, out, "the schema has no field %q anywhere below here%s", st.Names[0], didYouMean(st.Names[0], known))
+			c.report(st, out, "the schema has no field %q anywhere below here%s", st.Names[0], suggest.Clause(st.Names[0], known))
 		}
 		out.lacking = true
 	}

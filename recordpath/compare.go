@@ -154,7 +154,7 @@ func order(a, b record.Value) operator {
 	if x.Kind() == record.Int && y.Kind() == record.Int {
 		return ordering(cmp.Compare(x.Int(), y.Int()))
 	}
-	fx, fy := shortestFloat(x), shortestFloat(y)
+	fx, fy := x.PrintedFloat(), y.PrintedFloat()
 	if math.IsNaN(fx) || math.IsNaN(fy) {
 		return 0
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"strings"
 
+	"partitioner/internal/uuid"
 	"partitioner/record"
 )
 
@@ -62,25 +63,18 @@ func buildHash(c *call) (node, error) {
 }
 
 // emptyUUID5 is the UUID of the empty name in the namespace of zeros.
-var emptyUUID5 = string(appendUUID5(nil, [16]byte{}, ""))
-
-// The offsets in a UUID's bytes between which its text has hyphens.
-var uuidGroups = [...]int{0, 4, 6, 8, 10, 16}
+var emptyUUID5 = string(appendUUID5(nil, [uuid.Size]byte{}, ""))
 
 var errNotUUID = errors.New("the namespace is not a UUID of the form 6ba7b810-9dad-11d1-80b4-00c04fd430c8")
 
 func uuid5(s *Scope, v, namespace, _ record.Value) (record.Value, error) {
-	var space [16]byte
+	var space [uuid.Size]byte
 	if !namespace.IsNull() {
-		if namespace.Kind() != record.String || len(namespace.Str()) != 36 {
+		if namespace.Kind() != record.String {
 			return v, errNotUUID
 		}
-		for i, from := range uuidGroups[:5] {
-			text := namespace.Bytes()[2*from+i:]
-			size := 2 * (uuidGroups[i+1] - from)
-			if _, err := hex.Decode(space[from:], text[:size]); err != nil || len(text) > size && text[size] != '-' {
-				return v, errNotUUID
-			}
+		if _, ok := uuid.AppendBytes(space[:0], namespace.Bytes()); !ok {
+			return v, errNotUUID
 		}
 	}
 	name, err := s.display(v)
@@ -90,14 +84,10 @@ func uuid5(s *Scope, v, namespace, _ record.Value) (record.Value, error) {
 	return s.keep(appendUUID5(s.arena().Buffer(), space, name))
 }
 
-func appendUUID5(dst []byte, namespace [16]byte, name string) []byte {
+func appendUUID5(dst []byte, namespace [uuid.Size]byte, name string) []byte {
 	start := len(dst)
 	dst = append(append(dst, namespace[:]...), name...)
 	sum := sha1.Sum(dst[start:])
 	sum[6], sum[8] = sum[6]&0x0f|0x50, sum[8]&0x3f|0x80 // version and variant
-	dst = dst[:start]
-	for i, from := range uuidGroups[:5] {
-		dst = append(hex.AppendEncode(dst, sum[from:uuidGroups[i+1]]), '-')
-	}
-	return dst[:len(dst)-1]
+	return uuid.AppendText(dst[:start], sum[:])
 }

@@ -49,16 +49,6 @@ func parseNumber(text string) (record.Value, bool) {
 	return record.DoubleValue(f), err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-// shortestFloat reads a Float as it prints, so that one holding 0.1 equals 0.1.
-func shortestFloat(n record.Value) float64 {
-	f := n.Float()
-	if n.Kind() == record.Float {
-		var buffer [32]byte
-		f, _ = strconv.ParseFloat(string(strconv.AppendFloat(buffer[:0], f, 'e', -1, 32)), 64)
-	}
-	return f
-}
-
 // asIndex reads a position or a length. A fraction is dropped, and text must be a whole number.
 func asIndex(v record.Value) (int, bool) {
 	n, ok := asNumber(v)

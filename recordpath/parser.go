@@ -239,10 +239,7 @@ func (p *parser) call() (node, error) {
 	name, open := p.next(), p.next()
 	f, ok := functions[name.text]
 	if !ok {
-		if near, ok := suggest.Nearest(name.text, slices.Sorted(maps.Keys(functions))); ok {
-			return nil, p.errorAt(name.at, "unknown function %s; did you mean %q?", name, near)
-		}
-		return nil, p.errorAt(name.at, "unknown function %s", name)
+		return nil, p.errorAt(name.at, "unknown function %s%s", name, suggest.Clause(name.text, slices.Sorted(maps.Keys(functions))))
 	}
 	c := &call{path: p.Path, name: name.text, at: name.at}
 	for more := !p.peek().is(")"); more; more = p.accept(",") {

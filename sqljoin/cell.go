@@ -85,9 +85,7 @@ func newCell(arena *record.Arena, v record.Value) cell {
 	case kind.IsTemporal():
 		c.shown = scalar{kind: sqlite3.TEXT, text: arena.KeepString(v.AppendText(arena.Buffer()))}
 	case kind == record.Float: // as it prints, so that it equals the 0.1 of a query
-		var buffer [32]byte
-		f, _ := strconv.ParseFloat(string(v.AppendText(buffer[:0])), 64)
-		c.shown = realScalar(f)
+		c.shown = realScalar(v.PrintedFloat())
 	case kind.IsNumber():
 		if c.shown = realScalar(v.Float()); math.Abs(c.shown.real) >= maxExactWhole {
 			text, _ := v.Literal()

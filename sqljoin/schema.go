@@ -3,7 +3,6 @@ package sqljoin
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"partitioner/internal/suggest"
 	"partitioner/record"
@@ -51,11 +50,7 @@ func (p *plan) checkColumn(v *view, c *viewColumn) error {
 			}
 		}
 	}
-	advice := ""
-	if near, ok := suggest.Nearest(name, known); ok {
-		advice = "; did you mean " + strconv.Quote(near) + "?"
-	}
-	return fmt.Errorf("there is no column %q in %s%s", name, where, advice)
+	return fmt.Errorf("there is no column %q in %s%s", name, where, suggest.Clause(name, known))
 }
 
 func (v *view) hasFixedColumns() bool {

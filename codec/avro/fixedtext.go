@@ -2,43 +2,17 @@ package avro
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"math"
 	"regexp"
 	"strconv"
 
+	"partitioner/internal/uuid"
 	"partitioner/record"
 )
 
 // A UUID in a fixed, and a duration, are Strings, since their bytes mean nothing to a reader.
 
-var uuidGroups = [...]int{4, 2, 2, 2, 6}
-
-func appendUUIDText(dst, id []byte) []byte {
-	for _, size := range uuidGroups {
-		dst, id = append(hex.AppendEncode(dst, id[:size]), '-'), id[size:]
-	}
-	return dst[:len(dst)-1]
-}
-
-func appendUUID(dst, text []byte) (_ []byte, ok bool) {
-	if len(text) != 2*uuidSize+len(uuidGroups)-1 {
-		return dst, false
-	}
-	for _, size := range uuidGroups {
-		var err error
-		if dst, err = hex.AppendDecode(dst, text[:2*size]); err != nil {
-			return dst, false
-		}
-		if text = text[2*size:]; len(text) > 0 {
-			if text[0] != '-' {
-				return dst, false
-			}
-			text = text[1:]
-		}
-	}
-	return dst, true
-}
+func appendUUIDText(dst, id []byte) []byte { return uuid.AppendText(dst, id) }
 
 // appendDurationText writes months, days and milliseconds in ISO-8601.
 func appendDurationText(dst, duration []byte) []byte {

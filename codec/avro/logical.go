@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"partitioner/internal/uuid"
 	"partitioner/record"
 )
 
@@ -24,7 +25,6 @@ const (
 	variableScaleDecimal = "io.debezium.data.VariableScaleDecimal"
 	bigDecimal           = "big-decimal"
 
-	uuidSize     = 16
 	durationSize = 12
 )
 
@@ -93,7 +93,7 @@ func applyLogicalType(s *record.Schema, declaration record.Value) {
 	case logical == bigDecimal && underlying == wireBytes,
 		(connect == variableScaleDecimal || s.Name == variableScaleDecimal) && isScaleAndValue(s.Fields):
 		s.Kind = record.Decimal
-	case logical == "uuid" && underlying == wireFixed && s.Size == uuidSize,
+	case logical == "uuid" && underlying == wireFixed && s.Size == uuid.Size,
 		logical == "duration" && underlying == wireFixed && s.Size == durationSize:
 		s.Kind = record.String
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"partitioner/internal/exact"
+	"partitioner/internal/uuid"
 	"partitioner/record"
 )
 
@@ -42,7 +43,7 @@ func appendScalar(dst []byte, n *node, v record.Value) ([]byte, exact.Misfit) {
 		dst, ok := appendDuration(dst, v.Str())
 		return dst, exact.Unless(ok, "is not an ISO-8601 duration")
 	default:
-		dst, ok := appendUUID(dst, v.Bytes())
+		dst, ok := uuid.AppendBytes(dst, v.Bytes())
 		return dst, exact.Unless(ok, "is not a UUID")
 	}
 }

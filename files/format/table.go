@@ -8,6 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"partitioner/internal/uuid"
 	"partitioner/record"
 )
 
@@ -17,7 +18,6 @@ const (
 	maxTableDepth = 100
 	// widestDecimal is the most digits that Arrow reads.
 	widestDecimal = 76
-	uuidSize      = 16
 )
 
 var errNoColumns = errors.New("the schema has no fixed set of Parquet columns")
@@ -177,8 +177,8 @@ func (b *tableBuilder) leaf(p *part, s *record.Schema) (node parquet.Node) {
 		for _, symbol := range s.Symbols {
 			p.symbols = append(p.symbols, []byte(symbol))
 		}
-	case kind == record.String && s.Size == uuidSize:
-		p.op, p.size, node = opFixed, uuidSize, parquet.UUID()
+	case kind == record.String && s.Size == uuid.Size:
+		p.op, p.size, node = opFixed, uuid.Size, parquet.UUID()
 	case s == jsonText:
 		p.op, node = opString, parquet.JSON()
 	case kind == record.String && s.Size == 0:

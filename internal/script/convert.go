@@ -6,7 +6,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unsafe"
@@ -104,7 +103,7 @@ func (c *converter) fraction(v record.Value) any {
 	case v.Kind() == record.Decimal && significantDigits(text) > exactDigits, literal && outgrowsFloat(text, f):
 		return bigNumber{text}
 	case v.Kind() == record.Float:
-		f, _ = strconv.ParseFloat(string(v.AppendText(nil)), 64) // 0.1, and not 0.10000000149
+		f = v.PrintedFloat()
 	case literal:
 		c.given = append(c.given, conversion{identity{bits: math.Float64bits(f)}, v})
 	}

@@ -1,7 +1,10 @@
 // Package suggest finds the name that a misspelt one was probably meant to be.
 package suggest
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // longestWord bounds the work: nobody mistypes a name this long by hand.
 const longestWord = 200
@@ -25,6 +28,14 @@ func Nearest(word string, known []string) (string, bool) {
 		}
 	}
 	return best, best != ""
+}
+
+// Clause returns the ending `; did you mean "x"?` for a message, or nothing if no entry of known is near.
+func Clause(word string, known []string) string {
+	if nearest, ok := Nearest(word, known); ok {
+		return "; did you mean " + strconv.Quote(nearest) + "?"
+	}
+	return ""
 }
 
 var separators = strings.NewReplacer("_", "", "-", "")
