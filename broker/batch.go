@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"math/bits"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -81,7 +80,13 @@ func offsetAfter(batch []byte) int64 {
 	return next
 }
 
-func varintLen(n int64) int { return (bits.Len64(uint64(n<<1^n>>63)|1) + 6) / 7 }
+func varintLen(n int64) int {
+	size := 1
+	for u := uint64(n<<1 ^ n>>63); u >= 0x80; u >>= 7 {
+		size++
+	}
+	return size
+}
 
 func sizedLen(n int) int { return varintLen(int64(n)) + n }
 

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/pierrec/lz4/v4"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -283,4 +285,23 @@ func TestAHugeBatchIsReadARecordAtATime(t *testing.T) {
 			t.Errorf("%s: read %q, want %q", name, got, want)
 		}
 	}
+}
+
+func FuzzExpandLZ4(f *testing.F) {
+	for _, option := range []lz4.Option{lz4.ChecksumOption(false), lz4.SizeOption(150_000), lz4.BlockChecksumOption(true), lz4.BlockSizeOption(lz4.Block64Kb)} {
+		var frame bytes.Buffer
+		writer, data := lz4.NewWriter(&frame), make([]byte, 150_000)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(data[:70_000])
+		check(f, writer.Apply(option))
+		_, _ = writer.Write(data)
+		check(f, writer.Close())
+		f.Add(frame.Bytes())
+	}
+	dst := make([]byte, 200_000)
+	f.Fuzz(func(t *testing.T, frame []byte) {
+		got, ok := expandLZ4(dst, frame)
+		if want, err := io.ReadAll(lz4.NewReader(bytes.NewReader(frame))); ok && err == nil && !bytes.Equal(got, want) {
+			t.Errorf("expanded to %d bytes, want %d", len(got), len(want))
+		}
+	})
 }

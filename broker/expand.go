@@ -21,6 +21,9 @@ import (
 // mostExpanded is the largest batch that is decompressed at once. A larger one is read a record at a time.
 const mostExpanded = 4 << 20
 
+// usualBatch is the most that producers put in a batch by default.
+const usualBatch = 1 << 20
+
 // expansions recycles the buffers that batches are decompressed into.
 var expansions = &bufferPool{}
 
@@ -30,7 +33,7 @@ func (p *bufferPool) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte
 	if buffer, ok := p.pool.Get().(*[]byte); ok {
 		return *buffer
 	}
-	return nil
+	return make([]byte, 0, usualBatch)
 }
 
 func (p *bufferPool) PutDecompressBytes(buffer []byte) { p.pool.Put(&buffer) }
@@ -47,6 +50,13 @@ type expansion struct {
 
 func (e *expansion) open(decompressor kgo.Decompressor) (err error) {
 	codec := kgo.CompressionCodecType(e.header.Attributes & codecMask)
+	if codec == kgo.CodecLz4 {
+		buffer := expansions.GetDecompressBytes(nil, codec)
+		if e.reader.data, e.pooled = expandLZ4(buffer[:cap(buffer)], e.header.Records); e.pooled {
+			return nil
+		}
+		expansions.PutDecompressBytes(buffer)
+	}
 	e.reader.data, err = decompressor.Decompress(e.header.Records, codec)
 	if e.pooled = err == nil && codec != kgo.CodecNone; !errors.Is(err, kgo.ErrMaxDecompress) {
 		return err

@@ -21,7 +21,7 @@ const (
 	// fetchesAhead lets one fetch of a partition travel while another is worked on.
 	fetchesAhead      = 2
 	partitionFetchMax = 1 << 20
-	requestFetchMax   = 4 << 20
+	requestFetchMax   = 2 << 20
 	// A long poll cannot take in a partition that becomes ready, so polls are short while that keeps happening.
 	shortestPoll = 5 * time.Millisecond
 	longestPoll  = 500 * time.Millisecond

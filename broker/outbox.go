@@ -18,6 +18,7 @@ const (
 	maxSnappyBatch = 1 << 20
 	maxWholeBatch  = 256 << 10
 	pageSize       = 256 << 10
+	mostSpares     = 32
 )
 
 var codecs = map[string]kgo.CompressionCodec{
@@ -34,6 +35,8 @@ type Outbox struct {
 	pages []*page
 	free  []byte // the rest of the last page
 	size  int
+	// spare holds the raw buffers of the last chunk's busy logs, which saves growing new ones.
+	spare [][]byte
 }
 
 type page [pageSize]byte
@@ -65,6 +68,9 @@ func (o *Outbox) Squeeze() {
 	}
 }
 
+// Partitions counts the logs.
+func (o *Outbox) Partitions() int { return len(o.logs) }
+
 // Log returns the end of a partition. It is valid until Seal.
 func (o *Outbox) Log(topic *Topic, number int32) *Log {
 	p := Partition{topic.Name, number}
@@ -75,6 +81,10 @@ func (o *Outbox) Log(topic *Topic, number int32) *Log {
 			l.batchLimit = maxSnappyBatch
 		}
 		l.batchLimit = min(l.batchLimit, topic.MaxBytes-topic.MaxBytes/16-2*batchHeaderSize) // compression can add a little
+		if n := len(o.spare) - 1; n >= 0 {
+			l.pending, o.spare = o.spare[n], o.spare[:n]
+			o.size += cap(l.pending)
+		}
 		o.logs[p] = l
 	}
 	return l
@@ -91,11 +101,15 @@ type Parcel struct {
 // Seal empties the outbox into a parcel, which may pass to another goroutine.
 func (o *Outbox) Seal() *Parcel {
 	p := &Parcel{}
+	o.spare = o.spare[:0]
 	for _, l := range o.logs {
 		if l.closeBatch(); len(l.batches) > 0 {
-			l.pending = nil
 			p.logs = append(p.logs, l)
 		}
+		if size := cap(l.pending); size >= snappyBlock && size <= 2*maxWholeBatch && len(o.spare) < mostSpares {
+			o.spare = append(o.spare, l.pending)
+		}
+		l.pending = nil
 	}
 	p.pages, p.Size = o.pages, o.size
 	clear(o.logs)
@@ -162,6 +176,9 @@ func recordSize(key, value []byte, headers []record.Header) int {
 // Fits reports whether the topic accepts such a record, however badly it compresses.
 func (t *Topic) Fits(key, value []byte, headers []record.Header) bool {
 	const leadingFields = 3 // attributes, and both deltas at zero
+	if len(headers) == 0 && len(key)+len(value)+2*batchHeaderSize <= t.MaxBytes {
+		return true
+	}
 	return batchHeaderSize+sizedLen(leadingFields+recordSize(key, value, headers)) <= t.MaxBytes
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"partitioner/broker"
 	"partitioner/config"
@@ -109,7 +110,7 @@ func (c *checker) destination(ctx context.Context, to *config.Destination) error
 		return nil
 	}
 	topic, err := c.written(ctx, to.Topic.Pos, name, to.Create)
-	c.problems = append(c.problems, destinationMapProblems(to, topic)...)
+	c.problems = append(c.problems, destinationProblems(to, topic)...)
 	return err
 }
 
@@ -139,9 +140,17 @@ func mapProblems(nodes config.NodeMap, topics []*broker.Topic) (problems config.
 	return problems
 }
 
-// destinationMapProblems refuses a to.nodes that names partitions which the topic, if it exists, lacks.
-func destinationMapProblems(to *config.Destination, topic *broker.Topic) (problems config.Problems) {
-	if topic != nil && to.Nodes.Partitions() > topic.Partitions {
+// destinationProblems refuses partitions that the topic, if it exists, lacks.
+func destinationProblems(to *config.Destination, topic *broker.Topic) (problems config.Problems) {
+	if topic == nil {
+		return nil
+	}
+	if to.Partition != nil {
+		if number, err := strconv.Atoi(to.Partition.String()); err == nil && number >= int(topic.Partitions) {
+			problems.Errorf(to.Partition.Pos, "add partitions to the topic, or correct the number", "topic %s has no partition %d", topic.Name, number)
+		}
+	}
+	if to.Nodes.Partitions() > topic.Partitions {
 		problems.Errorf(to.PosOf("nodes"), "add partitions to the topic, or correct the map",
 			"nodes maps %d partitions, but topic %s has %d", to.Nodes.Partitions(), topic.Name, topic.Partitions)
 	}

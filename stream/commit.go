@@ -20,17 +20,24 @@ type chunk struct {
 }
 
 const (
-	smallestChunk = 64 << 10
+	smallestChunk     = 64 << 10
+	usualChunk        = 6 << 20
+	chunkPerPartition = 32 << 10
 	// gatherTime is how long a commit waits for the other workers' chunks.
 	gatherTime = 3 * time.Millisecond
 )
 
-func (w *worker) full() bool { return int64(w.out.box.Size()) >= w.session.chunkShare.Load() }
+// chunkSize is where the outbox is full. Small chunks stay in the processor's cache, but each partition adds to a commit's cost.
+func (w *worker) chunkSize() int {
+	return min(max(usualChunk, w.out.box.Partitions()*chunkPerPartition), int(w.session.chunkShare.Load()))
+}
+
+func (w *worker) full() bool { return w.out.box.Size() >= w.chunkSize() }
 
 // staysFull reports whether a full outbox cannot make room by compressing early.
 func (w *worker) staysFull() bool {
 	w.out.box.Squeeze()
-	return int64(w.out.box.Size()) >= w.session.chunkShare.Load()*3/4
+	return w.out.box.Size() >= w.chunkSize()*3/4
 }
 
 // sealIfDue seals when the interval has ended and the last chunk is back, or at once, waiting for that, when the outbox is full.

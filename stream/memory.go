@@ -2,6 +2,7 @@ package stream
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"partitioner/config"
@@ -26,8 +27,12 @@ func budgetOf(file *config.File) budget {
 	}
 }
 
-// limitHeap makes the collector work harder as the heap nears the budget.
-func limitHeap(memory config.Size) {
+// tuneRuntime makes the collector work harder as the heap nears the budget. On a single processor it also adds
+// a thread, or each answer from a broker would wait for the busy worker's time slice to end.
+func tuneRuntime(memory config.Size) {
+	if runtime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(2)
+	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		const program = 24 << 20 // the pages of the executable, which the collector does not count
 		debug.SetMemoryLimit(int64(max(memory-program, memory*3/4)))

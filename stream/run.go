@@ -83,7 +83,7 @@ func run(ctx context.Context, file *config.File, options Options, adapt func(*pi
 		return err
 	}
 	defer cluster.Close()
-	limitHeap(file.Memory)
+	tuneRuntime(file.Memory)
 
 	var pipelines []*pipeline
 	var problems config.Problems

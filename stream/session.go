@@ -49,7 +49,7 @@ func startSession(ctx context.Context, p *pipeline, lease *broker.Lease) (*sessi
 		s.fail(err)
 		return nil, err
 	}
-	s.workers = make([]*worker, min(runtime.GOMAXPROCS(0), p.memory.workers))
+	s.workers = make([]*worker, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), p.memory.workers))
 	s.chunks = make(chan *chunk, len(s.workers))
 	s.shareChunks()
 	for i := range s.workers {

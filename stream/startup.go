@@ -84,11 +84,11 @@ func (p *pipeline) checkSchemas(ctx context.Context, topics []*broker.Topic) err
 	return nil
 }
 
-// checkMaps refuses static maps that do not fit their topics.
+// checkMaps refuses static maps and fixed partitions that do not fit their topics.
 func (p *pipeline) checkMaps(ctx context.Context, sources []*broker.Topic) error {
 	problems := mapProblems(p.nodes, sources)
 	for _, to := range p.config.To {
-		if to.Nodes == nil {
+		if to.Nodes == nil && to.Partition == nil {
 			continue
 		}
 		if name, fixed := to.Topic.Constant(); fixed {
@@ -96,7 +96,7 @@ func (p *pipeline) checkMaps(ctx context.Context, sources []*broker.Topic) error
 			if err != nil {
 				return err
 			}
-			problems = append(problems, destinationMapProblems(to, topic)...)
+			problems = append(problems, destinationProblems(to, topic)...)
 		}
 	}
 	return problems.Err()

@@ -145,7 +145,7 @@ func (c *Container) Next() ([]byte, error) {
 			return nil, containerError(err)
 		}
 	}
-	t, size, err := walk(c.decoder.root, c.block, c.tape[:0])
+	t, size, err := c.decoder.walk(c.block, c.tape[:0])
 	if err != nil {
 		return nil, containerError(err)
 	}

@@ -11,15 +11,16 @@ import (
 
 // A Decoder reads messages that were written with one schema.
 type Decoder struct {
-	root   []*node // one node, as the walker takes it
-	reader reader
+	root      []*node // one node, as the walker takes it
+	firstMove *move
+	reader    reader
 }
 
 // NewDecoder compiles a schema for reading.
 func NewDecoder(s *record.Schema) *Decoder {
 	g := newGraph()
 	root := g.compile(s)
-	return &Decoder{root: []*node{root}, reader: reader{g.nodes}}
+	return &Decoder{root: []*node{root}, firstMove: unroll(root), reader: reader{g.nodes}}
 }
 
 // Schema returns the schema that the decoder was made with.
@@ -31,7 +32,7 @@ func (d *Decoder) Decode(rows []record.Value, arena *record.Arena, data []byte) 
 		return rows, fmt.Errorf("the Avro has %d bytes, and the limit is %d", len(data), record.MaxSize)
 	}
 	doc := arena.Document(&d.reader, data)
-	t, size, err := walk(d.root, data, doc.Tape)
+	t, size, err := d.walk(data, doc.Tape)
 	doc.Tape = t
 	if err != nil {
 		return rows, err

@@ -94,6 +94,8 @@ type node struct {
 	schema  *record.Schema
 	// index finds fields or symbols by name, where there are too many to scan.
 	index map[string]int
+	// hints holds, by hintOf a name, the field to try before a scan.
+	hints [hintSlots]uint8
 	// jsonTexts are those names, ready to be written.
 	jsonTexts []string
 
@@ -106,7 +108,10 @@ type node struct {
 	plans      sync.Map // by the *node that a value was read with
 }
 
-const maxScanned = 12
+const (
+	maxScanned = 12
+	hintSlots  = 64
+)
 
 // takesBytes reports whether it is certain that a value is at least a byte long.
 func (n *node) takesBytes() bool {
@@ -117,6 +122,9 @@ func (n *node) takesBytes() bool {
 func (n *node) field(name string) int {
 	if n.index == nil {
 		fields := n.schema.Fields
+		if i := int(n.hints[hintOf(name)]); i < len(fields) && fields[i].Name == name {
+			return i
+		}
 		for i := range fields {
 			if fields[i].Name == name {
 				return i
@@ -126,6 +134,13 @@ func (n *node) field(name string) int {
 		return i
 	}
 	return -1
+}
+
+func hintOf(name string) uint8 {
+	if name == "" {
+		return 0
+	}
+	return (uint8(len(name))*11 + name[0]*3 + name[len(name)-1]) % hintSlots
 }
 
 // fieldOrAlias is field for the names that a value may bring.
@@ -206,6 +221,8 @@ func (g *graph) compileFields(n *node) {
 		n.members = append(n.members, g.compile(f.Type))
 		if n.index != nil {
 			n.index[f.Name] = i
+		} else {
+			n.hints[hintOf(f.Name)] = uint8(i)
 		}
 		aliases, _ := prop(f.Props, "aliases")
 		for _, alias := range aliases.Children() {

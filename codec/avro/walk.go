@@ -37,9 +37,16 @@ const (
 )
 
 // walk reads the value that data starts with, and returns its size.
-func walk(root []*node, data []byte, t tape) (_ tape, size int, err error) {
-	w := walker{data: data, tape: t, budget: min(freeValues+valuesPerByte*len(data), maxValues)}
-	if size = w.run(root, 1, 0); size == failed {
+func (d *Decoder) walk(data []byte, t tape) (_ tape, size int, err error) {
+	w := walker{data: data, budget: min(freeValues+valuesPerByte*len(data), maxValues)}
+	const usualTape = 1024
+	t = slices.Grow(t, min(4*len(data), usualTape))
+	used, size, lastMap := skim(d.firstMove, data, t[:min(cap(t), w.budget*slotWords)])
+	if w.tape = t[:used]; size != failed && w.chainedKeysDiffer(lastMap) {
+		return w.tape, size, nil
+	}
+	w.tape = w.tape[:0]
+	if size = w.run(d.root, 1, 0); size == failed {
 		err = invalid(w.offset, w.cause)
 	}
 	return w.tape, size, err
@@ -82,17 +89,11 @@ func (w *walker) run(members []*node, repeat, i int) int {
 	at := len(w.tape)
 	w.tape = slices.Grow(w.tape, slots*slotWords)[:at+slots*slotWords]
 	for range repeat {
-		for rest := members; len(rest) > 0; rest, at = rest[1:], at+slotWords {
-			if !rest[0].nests {
-				var done int
-				done, i = skim(w.data, i, rest, w.tape[at:])
-				if rest, at = rest[done:], at+done*slotWords; len(rest) == 0 {
-					break
-				}
-			}
-			if i = w.value(rest[0], at, i); i == failed {
+		for _, member := range members {
+			if i = w.value(member, at, i); i == failed {
 				return failed
 			}
+			at += slotWords
 		}
 	}
 	w.tape[at], w.tape[at+1], w.tape[at+2] = uint32(i), 0, 0
@@ -249,6 +250,20 @@ func (w *walker) blocks(n *node, i int) int {
 	return i
 }
 
+func (w *walker) chainedKeysDiffer(head uint32) bool {
+	for head != 0 {
+		earlier, count := w.tape[head], 0
+		for at := head + slotWords; w.tape[at+labelWord] != 0; at += entryWords {
+			count++
+		}
+		if w.tape[head] = 0; !w.keysDiffer(head, count) {
+			return false
+		}
+		head = earlier
+	}
+	return true
+}
+
 // keysDiffer also gives a large map its hash table. A repeated key is refused
 // because the hidden entry could carry a field past a step that removes it.
 func (w *walker) keysDiffer(head uint32, count int) bool {
@@ -260,11 +275,14 @@ func (w *walker) keysDiffer(head uint32, count int) bool {
 		table = w.tape.table(head)
 	}
 	t := w.tape
+	var seen uint64 // a bit for each key, so that few need a scan
 	for at := t.resume(head); at != 0; at = t.resume(at + entryWords) {
 		if key := t.key(w.data, at); table == nil {
-			if t.scanKeys(w.data, head, key) != at {
+			bit := uint64(1) << hintOf(key)
+			if seen&bit != 0 && t.scanKeys(w.data, head, key) != at {
 				return false
 			}
+			seen |= bit
 		} else if slot := t.keySlot(w.data, table, key); *slot == 0 {
 			*slot = at
 		} else {
