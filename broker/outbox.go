@@ -55,8 +55,15 @@ func (c *Cluster) NewOutbox() *Outbox {
 // Size is the memory that the outbox holds.
 func (o *Outbox) Size() int { return o.size }
 
-// Squeeze compresses what is still raw. With many partitions, that is most of the outbox's size.
+// Squeeze compresses what is still raw if, as with many partitions, that is a good part of the outbox's size.
 func (o *Outbox) Squeeze() {
+	raw := 0
+	for _, l := range o.logs {
+		raw += cap(l.pending)
+	}
+	if raw < o.size/3 {
+		return
+	}
 	for _, l := range o.logs {
 		if !o.snappy {
 			l.closeBatch()
@@ -106,7 +113,7 @@ func (o *Outbox) Seal() *Parcel {
 		if l.closeBatch(); len(l.batches) > 0 {
 			p.logs = append(p.logs, l)
 		}
-		if size := cap(l.pending); size >= snappyBlock && size <= 2*maxWholeBatch && len(o.spare) < mostSpares {
+		if size := cap(l.pending); size >= snappyBlock/2 && size <= 2*maxWholeBatch && len(o.spare) < mostSpares {
 			o.spare = append(o.spare, l.pending)
 		}
 		l.pending = nil
