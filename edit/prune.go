@@ -151,11 +151,16 @@ func removeNamed(arena *record.Arena, v record.Value, n *node, matches []int64) 
 		if !exists {
 			continue
 		}
+		op := record.Replace
+		var edited bool
 		if b.node.removes(child, matches) {
-			changes = append(changes, record.Change{Op: record.Drop, Name: b.name})
-		} else if child, edited := remove(arena, child, b.node, places{}, matches); edited {
-			changes = append(changes, record.Change{Op: record.Replace, Name: b.name, Value: child})
+			op, child = record.Drop, record.Value{}
+		} else if child, edited = remove(arena, child, b.node, places{}, matches); !edited {
+			continue
 		}
+		changes = changes[:len(changes)+1]
+		c := &changes[len(changes)-1] // filled in place, since copying a fresh struct stalls the processor
+		c.Op, c.Name, c.Value = op, b.name, child
 	}
 	return changed(arena, v, changes), len(changes) > 0
 }

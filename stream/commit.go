@@ -21,7 +21,7 @@ type chunk struct {
 
 const (
 	smallestChunk     = 64 << 10
-	usualChunk        = 6 << 20
+	usualChunk        = 10 << 20
 	chunkPerPartition = 32 << 10
 	// gatherTime is how long a commit waits for the other workers' chunks.
 	gatherTime = 3 * time.Millisecond

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"partitioner/internal/exact"
+	"partitioner/internal/uuid"
 	"partitioner/record"
 )
 
@@ -159,6 +160,6 @@ func (n *node) binaryValue(arena *record.Arena, span []byte) record.Value {
 	case len(content) == durationSize:
 		return record.StringValue(arena.KeepString(appendDurationText(arena.Buffer(), content)))
 	default:
-		return record.StringValue(arena.KeepString(appendUUIDText(arena.Buffer(), content)))
+		return record.StringValue(arena.KeepString(uuid.AppendText(arena.Buffer(), content)))
 	}
 }

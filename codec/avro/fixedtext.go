@@ -6,13 +6,10 @@ import (
 	"regexp"
 	"strconv"
 
-	"partitioner/internal/uuid"
 	"partitioner/record"
 )
 
 // A UUID in a fixed, and a duration, are Strings, since their bytes mean nothing to a reader.
-
-func appendUUIDText(dst, id []byte) []byte { return uuid.AppendText(dst, id) }
 
 // appendDurationText writes months, days and milliseconds in ISO-8601.
 func appendDurationText(dst, duration []byte) []byte {
