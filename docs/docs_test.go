@@ -2,6 +2,7 @@
 package docs
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"partitioner/config"
 	"partitioner/dryrun"
+	"partitioner/internal/must"
 )
 
 var (
@@ -45,6 +47,17 @@ func TestEveryYAMLBlockPassesCheck(t *testing.T) {
 	})
 }
 
+func TestTheDeployedPipelinesPassCheck(t *testing.T) {
+	for _, path := range []string{"partitioner.yaml", "kubernetes/deployment.yaml", "kubernetes/statefulset.yaml"} {
+		text := must.Get(os.ReadFile(filepath.Join("../deploy", path)))
+		var configMap struct{ Data map[string]string }
+		if err := yaml.Unmarshal(text, &configMap); err != nil {
+			t.Fatal(err)
+		}
+		checkBlock(t, cmp.Or(configMap.Data["partitioner.yaml"], string(text)))
+	}
+}
+
 func checkBlock(t *testing.T, block string) {
 	var parsed any
 	if err := yaml.Unmarshal([]byte(block), &parsed); err != nil {
@@ -53,9 +66,6 @@ func checkBlock(t *testing.T, block string) {
 	keys, isMapping := parsed.(map[string]any)
 	if !isMapping {
 		keys = map[string]any{"steps": parsed}
-	}
-	if keys["apiVersion"] != nil || keys["services"] != nil {
-		t.Skip("this is for Kubernetes or Compose")
 	}
 	whole := keys["pipelines"] != nil
 	if !whole {

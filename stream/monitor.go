@@ -39,7 +39,7 @@ type Report struct {
 	// StartOvers counts the times that uncommitted work was dropped.
 	StartOvers int64
 
-	// Done and Total are a bounded run's progress, in offsets.
+	// Done and Total are a bounded run's progress, in offsets. Records in open files count as done.
 	Done, Total int64
 	// Status is the whole group's, as of a few seconds ago.
 	Status GroupStatus
@@ -98,7 +98,7 @@ func (m *meter) report() Report {
 		Config: m.pipeline.config, Ready: m.assigned, Outages: m.outages.Current(),
 		Read: m.totals.read, Written: slices.Clone(m.totals.written), DeadLetters: maps.Clone(m.totals.deadLetters), Recent: slices.Clone(m.totals.recent),
 		Events: maps.Clone(m.totals.events), Steps: m.pipeline.topology.Counts(), Groups: maps.Clone(m.totals.groups),
-		Commits: m.commits, StartOvers: m.startOvers, Done: m.total - m.left, Total: m.total, Status: m.status,
+		Commits: m.commits, StartOvers: m.startOvers, Done: max(m.total-m.left, min(m.totals.read, m.total)), Total: m.total, Status: m.status,
 	}
 	for _, t := range m.tasks {
 		r.Ready = r.Ready && t.opened.Load()
