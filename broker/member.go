@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -47,6 +48,8 @@ type Member struct {
 	owner   Owner
 	group   string
 	id      string // the transactional id
+
+	probing atomic.Bool
 
 	mu    sync.Mutex
 	held  map[Partition]bool
@@ -168,6 +171,12 @@ func (g groupErrors) OnGroupManageError(err error) {
 		g.owner.Fail(explained)
 	} else if errors.Is(err, kerr.InvalidGroupID) {
 		g.owner.Fail(err)
+	} else if g.probing.CompareAndSwap(false, true) {
+		// The client retries in silence. A request of our own puts the outage on the board for as long as it lasts.
+		go func() {
+			defer g.probing.Store(false)
+			_, _, _ = g.cluster.Members(g.ctx, g.group)
+		}()
 	}
 }
 

@@ -18,8 +18,9 @@ const groupSampling = 61
 type outputs struct {
 	box *broker.Outbox
 	// topics lasts for one chunk, so that a topic's changes are picked up. A missing topic is nil.
-	topics   map[string]*destination
-	last     *destination
+	topics map[string]*destination
+	// recent is a shortcut into topics, by the last byte of a name.
+	recent   [16]*destination
 	admitted []*broker.Log
 	unseen   int
 }
@@ -35,7 +36,7 @@ func newOutputs(p *pipeline) *outputs {
 
 func (o *outputs) seal() *broker.Parcel {
 	clear(o.topics)
-	o.last = nil
+	clear(o.recent[:])
 	return o.box.Seal()
 }
 
@@ -122,14 +123,15 @@ func (t *task) lookAgain(d *destination) (*destination, error) {
 	if err != nil || topics[0] == nil {
 		return d, err
 	}
-	t.worker.out.last = nil
+	clear(t.worker.out.recent[:])
 	return t.worker.out.add(topics[0]), nil
 }
 
 func (w *worker) destination(ctx context.Context, source string, out *topology.Output) (*destination, error) {
 	o, p := w.out, w.session.pipeline
-	if o.last != nil && o.last.Name == out.Topic {
-		return o.last, nil
+	recent := &o.recent[int(out.Topic[len(out.Topic)-1])%len(o.recent)]
+	if d := *recent; d != nil && d.Name == out.Topic {
+		return d, nil
 	}
 	d, known := o.topics[out.Topic]
 	if !known {
@@ -148,7 +150,7 @@ func (w *worker) destination(ctx context.Context, source string, out *topology.O
 		}
 		d = o.add(topic)
 	}
-	o.last = d
+	*recent = d
 	return d, nil
 }
 

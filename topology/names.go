@@ -102,8 +102,8 @@ type place struct {
 
 // places are those of one destination.
 type places struct {
-	last   *place
-	byName map[string]*place
+	last  *place
+	byKey map[string]*place
 }
 
 // place returns the topic or directory for the record in hand.
@@ -112,6 +112,16 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 	if d.fixed && known.last != nil {
 		return known.last, nil
 	}
+	// The usual template has one attribute, whose text finds the place without building its name.
+	var key string
+	if sole := d.name.sole; sole != nil {
+		if key, err = w.partText(d.name, sole); err != nil {
+			return nil, err
+		}
+		if found := known.byKey[key]; found != nil {
+			return found, nil
+		}
+	}
 	escape, noun := escapeTopic, "topic"
 	if d.toDirectory {
 		escape, noun = escapeDirectory, "directory"
@@ -119,8 +129,10 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 	if w.name, err = w.expand(w.name[:0], d.name, escape); err != nil {
 		return nil, err
 	}
-	if known.last = known.byName[record.Borrow(w.name)]; known.last != nil {
-		return known.last, nil
+	if d.name.sole == nil {
+		if key = record.Borrow(w.name); known.byKey[key] != nil {
+			return known.byKey[key], nil
+		}
 	}
 	name := string(w.name)
 	w.name = emptied(w.name)
@@ -130,11 +142,11 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 		}
 		return nil, bad(BadName, "the %s %.300q %s", noun, name, refusal)
 	}
-	if known.byName == nil || len(known.byName) >= maxRemembered {
-		known.byName = map[string]*place{}
+	if known.byKey == nil || len(known.byKey) >= maxRemembered {
+		known.byKey = map[string]*place{}
 	}
 	known.last = &place{name: name}
-	known.byName[name] = known.last
+	known.byKey[strings.Clone(key)] = known.last
 	return known.last, nil
 }
 

@@ -1,6 +1,8 @@
 package topology
 
 import (
+	"slices"
+
 	"partitioner/config"
 	"partitioner/record"
 )
@@ -9,6 +11,8 @@ import (
 type template struct {
 	source *config.Template
 	parts  []part
+	// sole is the part that is an attribute, if there is only one.
+	sole *part
 }
 
 // A part is a literal, or else an attribute.
@@ -29,6 +33,10 @@ func (c *compiler) template(source *config.Template) *template {
 		} else {
 			t.parts = append(t.parts, part{attribute: new(c.reference(p.Attribute, source.Pos))})
 		}
+	}
+	isAttribute := func(p part) bool { return p.attribute != nil }
+	if first := slices.IndexFunc(t.parts, isAttribute); first >= 0 && !slices.ContainsFunc(t.parts[first+1:], isAttribute) {
+		t.sole = &t.parts[first]
 	}
 	return t
 }
