@@ -33,6 +33,9 @@ func tuneRuntime(memory config.Size) {
 	if runtime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(2)
 	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(140) // each fetch leaves its buffer as garbage, and the live heap is small
+	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		const program = 24 << 20 // the pages of the executable, which the collector does not count
 		debug.SetMemoryLimit(int64(max(memory-program, memory*3/4)))
