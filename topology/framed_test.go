@@ -3,11 +3,15 @@ package topology
 import (
 	"encoding/binary"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"partitioner/internal/testorders"
+	"partitioner/record"
 	"partitioner/serde"
 )
 
@@ -47,5 +51,40 @@ func TestEditsUnderSchemasThatAreNeverDerived(t *testing.T) {
 		if !strings.Contains(got, tc.want) || strings.Contains(got, "SECRET") {
 			t.Errorf("%s, %s to {%s}\n got: %s\nwant: %s", tc.schema.Type, tc.step, tc.to, got, tc.want)
 		}
+	}
+}
+
+// BenchmarkRouteByFormat routes the same orders, written in Protobuf and in Avro.
+func BenchmarkRouteByFormat(b *testing.B) {
+	schema := filepath.Join(b.TempDir(), "order.proto")
+	if err := os.WriteFile(schema, []byte(`syntax = "proto3";
+		message Order {
+			int64 order_id = 1; string status = 2; string channel = 3; string currency = 4; double total = 5; Customer customer = 6;
+			repeated Line lines = 7; map<string, string> tags = 8; optional string note = 9; int64 created_at = 10;
+		}
+		message Customer { int64 customer_id = 1; string name = 2; string email = 3; optional string ssn = 4; Address home = 5; }
+		message Address { string street = 1; string city = 2; string state = 3; string zip = 4; }
+		message Line { int64 line_id = 1; string sku = 2; int32 quantity = 3; double price = 4; }`), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	toProtobuf := newRig(b, fmt.Sprintf("from: {topic: in, format: json}\nto: {topic: protobuf, schema: {file: %q}}", schema))
+	toAvro := newRigOn(b, toProtobuf.registry, "from: {topic: in}\nto: {topic: avro, format: avro}")
+	messages := map[string][]*record.Message{}
+	for id := range 1000 {
+		m := message(string(toProtobuf.outputs(message(testorders.JSON(id)))[0].Value))
+		messages["protobuf"], messages["avro"] = append(messages["protobuf"], m), append(messages["avro"], message(string(toAvro.outputs(m)[0].Value)))
+	}
+	r := newRigOn(b, toProtobuf.registry, `from: {topic: in}
+steps: [{partition: {day: "format(/created_at, 'yyyy-MM-dd')"}}]
+to: {topic: "out.${day}"}`)
+	for format, messages := range messages {
+		b.Run(format, func(b *testing.B) {
+			ctx := b.Context()
+			for n := 0; b.Loop(); n++ {
+				if _, err := r.Process(ctx, messages[n%len(messages)]); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
