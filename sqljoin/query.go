@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"partitioner/record"
 	"partitioner/recordpath"
@@ -61,6 +62,9 @@ const maxQueryLength = 64 << 10
 
 // Compile checks a query, without any data.
 func Compile(sql string) (*Query, error) {
+	if !utf8.ValidString(sql) {
+		return nil, errors.New("the query is not UTF-8")
+	}
 	if len(sql) > maxQueryLength {
 		return nil, fmt.Errorf("the query is longer than %d bytes", maxQueryLength)
 	}
