@@ -12,6 +12,8 @@ import (
 
 // A Refusal is the brokers' verdict on the content of one or more batches. Sending the same records again is no use.
 type Refusal struct {
+	// Partition is where the first of those batches was to go.
+	Partition Partition
 	// TooLarge tells that the batch's size was the fault. The topic's MaxBytes is lower from now on.
 	TooLarge bool
 	// Culprits are the records that the broker named.
@@ -30,7 +32,7 @@ func (p *Producer) refusal(q *queue, answer kmsg.ProduceResponseTopicPartition) 
 		return nil
 	}
 	b := q.head()
-	refusal := &Refusal{cause: shortCode{kerr.TypedErrorForCode(answer.ErrorCode)}}
+	refusal := &Refusal{Partition: q.partition, cause: shortCode{kerr.TypedErrorForCode(answer.ErrorCode)}}
 	switch {
 	case errors.Is(code, kerr.MessageTooLarge), errors.Is(code, kerr.RecordListTooLarge):
 		refusal.TooLarge = true

@@ -33,7 +33,7 @@ func (p *pipeline) createDestination(ctx context.Context, source string, out *to
 		if fixed {
 			return nil, fmt.Errorf("topic %s does not exist, and create is false", out.Topic)
 		}
-		return nil, badRecord(topology.BadName, "topic %s does not exist, and create is false", name)
+		return nil, topology.Bad(topology.BadName, "topic %s does not exist, and create is false", name)
 	}
 	c := &p.creations
 	c.mu.Lock() // also keeps two workers from creating, and counting, one topic twice
@@ -45,7 +45,7 @@ func (p *pipeline) createDestination(ctx context.Context, source string, out *to
 		c.times = c.times[1:]
 	}
 	if !fixed && len(c.times) >= p.config.MaxNewTopics {
-		return nil, badRecord(topology.BadName, "topic %s would be more than max_new_topics (%d) in an hour", name, p.config.MaxNewTopics)
+		return nil, topology.Bad(topology.BadName, "topic %s would be more than max_new_topics (%d) in an hour", name, p.config.MaxNewTopics)
 	}
 	spec, err := p.specLike(ctx, source, to.Create)
 	if err != nil {
@@ -59,7 +59,7 @@ func (p *pipeline) createDestination(ctx context.Context, source string, out *to
 	}
 	topic, err := p.cluster.Create(ctx, out.Topic, spec)
 	if errors.Is(err, kerr.InvalidTopicException) && !fixed {
-		return nil, badRecord(topology.BadName, "Kafka refuses to create topic %s: one may exist that differs only in '.' and '_'", name)
+		return nil, topology.Bad(topology.BadName, "Kafka refuses to create topic %s: one may exist that differs only in '.' and '_'", name)
 	}
 	if err != nil {
 		return nil, err
@@ -97,8 +97,4 @@ func (p *pipeline) quotable(topic string, template *config.Template) string {
 		return template.String()
 	}
 	return topic
-}
-
-func badRecord(reason topology.Reason, format string, args ...any) *topology.BadRecord {
-	return &topology.BadRecord{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }

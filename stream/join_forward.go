@@ -86,7 +86,7 @@ func (s *joinStep) fitted(response []byte) []byte {
 	if len(response) <= s.maxBody {
 		return response
 	}
-	return topology.AppendFailure(nil, badRecord(topology.TooLarge, "the response is larger than the %d bytes that the topics of enrich %q take", s.maxBody, s.Name))
+	return topology.AppendFailure(nil, topology.Bad(topology.TooLarge, "the response is larger than the %d bytes that the topics of enrich %q take", s.maxBody, s.Name))
 }
 
 func (f *forwarder) address(step *joinStep, m *record.Message) (parcel join.Parcel, partition int32, found bool, err error) {

@@ -89,7 +89,7 @@ func (s *joinStore) startCall(ticket join.Ticket, body []byte) error {
 func (s *joinStore) answerCall(r returnedCall) error {
 	var response []byte
 	if refused, isRefused := errors.AsType[*webcall.Refused](r.err); isRefused {
-		response = topology.AppendFailure(nil, badRecord(topology.BadResponse, "%s", refused.Message))
+		response = topology.AppendFailure(nil, topology.Bad(topology.BadResponse, "%s", refused.Message))
 	} else if bad, isBad := errors.AsType[*topology.BadRecord](r.err); isBad {
 		response = topology.AppendFailure(nil, bad)
 	} else if r.err != nil {

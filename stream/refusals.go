@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
-	"strings"
 	"sync/atomic"
 
 	"partitioner/broker"
@@ -40,17 +39,17 @@ func fingerprintOf(topic string, key, value []byte, timestamp int64) fingerprint
 // check returns a *topology.BadRecord if the topic would refuse the record.
 func (r *refusals) check(topic *broker.Topic, key, value []byte, headers []record.Header, timestamp int64) error {
 	if !topic.Fits(key, value, headers) {
-		return badRecord(topology.TooLarge, "the record is larger than the %d bytes that topic %s accepts (max.message.bytes)", topic.MaxBytes, topic.Name)
+		return topology.Bad(topology.TooLarge, "the record is larger than the %d bytes that topic %s accepts (max.message.bytes)", topic.MaxBytes, topic.Name)
 	}
 	if key == nil && topic.Compacted {
-		return badRecord(Refused, "topic %s is compacted, and the record has no key", topic.Name)
+		return topology.Bad(Refused, "topic %s is compacted, and the record has no key", topic.Name)
 	}
 	if !topic.Accepts(timestamp) {
-		return badRecord(Refused, "the record's timestamp is further from now than topic %s accepts (message.timestamp.before.max.ms and after.max.ms)", topic.Name)
+		return topology.Bad(Refused, "the record's timestamp is further from now than topic %s accepts (message.timestamp.before.max.ms and after.max.ms)", topic.Name)
 	}
 	if culprits := r.culprits.Load(); culprits != nil {
 		if verdict, known := (*culprits)[fingerprintOf(topic.Name, key, value, timestamp)]; known {
-			return badRecord(Refused, "topic %s refused the record: %s", topic.Name, verdict)
+			return topology.Bad(Refused, "topic %s refused the record: %s", topic.Name, verdict)
 		}
 	}
 	return nil
@@ -70,7 +69,7 @@ func (r *refusals) learn(refusal *broker.Refusal, err error) error {
 		culprits[fingerprintOf(m.Topic, m.Key, m.Value, m.Timestamp)] = refusal.Error()
 	}
 	if len(culprits) == before {
-		return fmt.Errorf("a broker refuses a batch in which no record can be set aside to mend that: %s", strings.TrimSuffix(err.Error(), "; "+broker.ErrStartOver.Error()))
+		return fmt.Errorf("a broker refuses a batch in which no record can be set aside to mend that: writing to %s: %w", refusal.Partition, refusal)
 	}
 	r.culprits.Store(&culprits)
 	return err

@@ -35,7 +35,7 @@ func (t *task) replay(in *input, m *record.Message) error {
 		}
 		if original == nil {
 			gone := func() error {
-				return t.setAside(&letter.Original, letter.Child, true, badRecord(Gone, "the record is no longer in its topic"))
+				return t.setAside(&letter.Original, letter.Child, true, topology.Bad(Gone, "the record is no longer in its topic"))
 			}
 			if f, rereads := t.processor.(*filer); rereads {
 				return f.once(gone)

@@ -196,7 +196,7 @@ func (w *Worker) asJSON(v record.Value) (record.Value, error) {
 	}
 	text, err := json.AppendCompact(w.arena.Buffer(), v)
 	if err != nil {
-		return v, bad(BadAttribute, "an attribute cannot be written as JSON: %v", err)
+		return v, Bad(BadAttribute, "an attribute cannot be written as JSON: %v", err)
 	}
 	return record.StringValue(w.arena.KeepString(text)), nil
 }
@@ -264,7 +264,7 @@ func (w *Worker) readKey() (err error) {
 	default:
 		if k.rows, k.typ, err = w.pipeline.keys.Read(w.ctx, k.rows[:0], &w.arena, m); err != nil {
 			if fault, isBad := errors.AsType[*BadRecord](fromSerde(err)); isBad {
-				return bad(fault.Reason, "the key cannot be read: %s", fault.Message)
+				return Bad(fault.Reason, "the key cannot be read: %s", fault.Message)
 			}
 			return err
 		}

@@ -37,7 +37,8 @@ const (
 	TooLarge      Reason = "too_large"      // the message gives too many records or bytes
 )
 
-func bad(reason Reason, format string, args ...any) *BadRecord {
+// Bad returns a BadRecord whose message is formatted as by fmt.Sprintf.
+func Bad(reason Reason, format string, args ...any) *BadRecord {
 	return &BadRecord{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 

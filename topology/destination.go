@@ -94,9 +94,9 @@ func (w *Worker) route() error {
 	case taken:
 		return nil
 	case w.tombstone:
-		return bad(Tombstone, "the message is a tombstone, and no destination takes a record without a value: route it by its key, or set from.tombstones to drop")
+		return Bad(Tombstone, "the message is a tombstone, and no destination takes a record without a value: route it by its key, or set from.tombstones to drop")
 	}
-	return bad(NoRoute, "no destination takes the record: add one without `when`, or one with `drop: true`")
+	return Bad(NoRoute, "no destination takes the record: add one without `when`, or one with `drop: true`")
 }
 
 func (w *Worker) needsValue(d *Destination) bool {
@@ -237,7 +237,7 @@ func (w *Worker) write(d *Destination, writer *serde.Writer, out *Output) (err e
 		w.bytes += len(h.Key) + len(h.Value)
 	}
 	if w.bytes > maxBytes {
-		return bad(TooLarge, "the outputs of the message take more than %d bytes", maxBytes)
+		return Bad(TooLarge, "the outputs of the message take more than %d bytes", maxBytes)
 	}
 	out.placement, err = w.placement(d, out.Key)
 	return err
@@ -251,7 +251,7 @@ func (w *Worker) placement(d *Destination, key []byte) (_ placement, err error) 
 		}
 		number, err := strconv.ParseUint(record.Borrow(text), 10, 31)
 		if err != nil {
-			return placement{}, bad(BadPartition, "%s does not give a partition number%s", d.partition.source, w.quote(text))
+			return placement{}, Bad(BadPartition, "%s does not give a partition number%s", d.partition.source, w.quote(text))
 		}
 		return placement{uint32(number), true}, nil
 	}
@@ -271,7 +271,7 @@ func (w *Worker) placement(d *Destination, key []byte) (_ placement, err error) 
 	partitions := d.nodes[string(name)]
 	if len(partitions) == 0 {
 		nodes := strings.Join(d.config.Nodes.Names(), ", ")
-		return placement{}, bad(BadPartition, "%s does not name a node that has partitions%s; the nodes are %s", d.node.source, w.quote(name), nodes)
+		return placement{}, Bad(BadPartition, "%s does not name a node that has partitions%s; the nodes are %s", d.node.source, w.quote(name), nodes)
 	}
 	return placement{uint32(partitions[hash%uint32(len(partitions))]), true}, nil
 }

@@ -36,12 +36,12 @@ func (s *station) settle(body, response []byte, id string) error {
 			return err
 		}
 	case s.config.OnTimeout == config.DeadLetter:
-		return bad(TimedOut, "no response came to enrich %q within its timeout", s.config.Name)
+		return Bad(TimedOut, "no response came to enrich %q within its timeout", s.config.Name)
 	}
 
 	if isList && !enrichment.IsNull() && enrichment.Kind() != record.List {
 		if s.config.Response.Format == config.FormatJSON || s.config.Response.Format == config.FormatRegistry {
-			return bad(BadResponse, "the request was a list, and the response is of type %s", enrichment.Kind())
+			return Bad(BadResponse, "the request was a list, and the response is of type %s", enrichment.Kind())
 		}
 		// A CSV or text response of one row.
 		enrichment, schema = s.arena.Build(record.List, append(s.arena.Entries(1), record.Entry{Value: enrichment})), nil
@@ -65,7 +65,7 @@ func elemOf(list *record.Schema) *record.Schema {
 
 func (s *station) pairByIndex(list record.Value, schema *record.Schema, id string) error {
 	if length := list.Len(); !list.IsNull() && length != len(s.originals) {
-		return bad(BadResponse, "the request listed %d records, and the response lists %d", len(s.originals), length)
+		return Bad(BadResponse, "the request listed %d records, and the response lists %d", len(s.originals), length)
 	}
 	var enrichment record.Value
 	var at record.Cursor
@@ -88,7 +88,7 @@ func (s *station) pair(o *original, enrichment record.Value, schema *record.Sche
 		return s.resume(o, id)
 	}
 	if s.insert != nil && !enrichment.Kind().IsNamed() {
-		return bad(BadResponse, "only a record has fields to insert, and the response is of type %s", enrichment.Kind())
+		return Bad(BadResponse, "only a record has fields to insert, and the response is of type %s", enrichment.Kind())
 	}
 	if schema == nil && fork.Schema != nil && s.writesAvro(fork) {
 		if schema, err = s.schemaFor(enrichment); err != nil {

@@ -33,7 +33,7 @@ func (s *station) fieldsOf(origin *Origin, fork *Fork, id string) (record.Value,
 func (s *station) attributeText(ref *reference) (string, error) {
 	text, state, err := s.worker.attribute(ref)
 	if err == nil && state != Set {
-		err = bad(BadAttribute, "the request of enrich %q needs the attribute %q, which is null, missing or not scalar", s.config.Name, ref.name)
+		err = Bad(BadAttribute, "the request of enrich %q needs the attribute %q, which is null, missing or not scalar", s.config.Name, ref.name)
 	}
 	return text, err
 }

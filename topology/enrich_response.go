@@ -58,7 +58,7 @@ func (s *station) enrichment(response []byte) (v record.Value, schema *record.Sc
 		return v, nil, &BadRecord{Reason(r.Bytes()), string(r.Bytes())}
 	case jsonResponse:
 		if v, err = json.Parse(&s.arena, response[1:]); err != nil {
-			err = bad(BadResponse, "the response cannot be read: %v", err)
+			err = Bad(BadResponse, "the response cannot be read: %v", err)
 		}
 		return v, nil, err
 	}
@@ -75,7 +75,7 @@ func (s *station) decodeResponse(m *record.Message) (v record.Value, schema *rec
 	rows, typ, err := s.responses.Read(s.ctx, s.rows[:0], &s.arena, m)
 	if s.rows = rows; err != nil {
 		if fault, isBad := errors.AsType[*BadRecord](fromSerde(err)); isBad {
-			err = bad(BadResponse, "the response cannot be read: %s", fault.Message)
+			err = Bad(BadResponse, "the response cannot be read: %s", fault.Message)
 		}
 		return v, nil, err
 	}

@@ -52,7 +52,7 @@ func (s *station) joinBySQL(enrichment record.Value, schema *record.Schema, id s
 		if s.ctx.Err() != nil {
 			return s.ctx.Err()
 		}
-		return bad(JoinFailed, "the SQL of enrich %q fails: %v", s.config.Name, err)
+		return Bad(JoinFailed, "the SQL of enrich %q fails: %v", s.config.Name, err)
 	}
 	rowSchema, err := s.rowSchema(originalSchema, schema)
 	if err != nil {

@@ -92,7 +92,7 @@ func (s *station) typeNamed(stored []byte) (*serde.Type, error) {
 			return nil, err
 		}
 		if len(known) == 0 {
-			return nil, bad(UnknownSchema, "the schema of the waiting record has been deleted from the catalog of enrich %q", s.config.Name)
+			return nil, Bad(UnknownSchema, "the schema of the waiting record has been deleted from the catalog of enrich %q", s.config.Name)
 		}
 		name = string(known[0])
 	}
@@ -121,7 +121,7 @@ func (s *station) store(dst []byte, origin *Origin, fork *Fork, ordinal int) (_ 
 			value = arena.Keep(value)
 		}
 		if len(value) > record.MaxSize {
-			return dst, bad(TooLarge, "the record takes %d bytes to keep, and the limit is %d", len(value), record.MaxSize)
+			return dst, Bad(TooLarge, "the record takes %d bytes to keep, and the limit is %d", len(value), record.MaxSize)
 		}
 	}
 	switch {
@@ -230,7 +230,7 @@ func (s *station) decode(o *original) error {
 		return fromSerde(err)
 	}
 	if len(s.rows) != 1 {
-		return bad(Undecodable, "the waiting record reads as %d records", len(s.rows))
+		return Bad(Undecodable, "the waiting record reads as %d records", len(s.rows))
 	}
 	o.fork.Record, o.fork.Type, o.fork.Schema = s.rows[0], typ, typ.Schema
 	return nil

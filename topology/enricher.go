@@ -147,7 +147,7 @@ func (s *station) enter(origin *Origin, forks []Fork) error {
 			return err
 		}
 		if len(s.buffer) > maxBytes {
-			return bad(TooLarge, "the records of the message take more than %d bytes to keep", maxBytes)
+			return Bad(TooLarge, "the records of the message take more than %d bytes to keep", maxBytes)
 		}
 	}
 	if len(s.requests) > 0 {
@@ -210,7 +210,7 @@ func (s *station) prepare(origin *Origin, fork *Fork, ordinal int) (err error) {
 		return err
 	}
 	if size := len(s.buffer) - start + len(origin.Message.Key); size > s.maxBody {
-		return bad(TooLarge, "the record takes %d bytes to keep, and the topics of enrich %q take %d", size, s.config.Name, s.maxBody)
+		return Bad(TooLarge, "the record takes %d bytes to keep, and the topics of enrich %q take %d", size, s.config.Name, s.maxBody)
 	}
 	s.entering = append(s.entering, entering{body: s.buffer[middle:], address: s.buffer[start:middle]})
 	return nil
@@ -227,7 +227,7 @@ func (s *station) appendMatchValue(origin *Origin, fork *Fork) error {
 	}
 	id := fork.Attributes.find(correlationID)
 	if id.Text, id.State = w.text(v); id.State != Set || id.Text == "" {
-		return bad(JoinFailed, "match.original, %s, gives no value to match: it is missing, empty or not scalar", s.originalID.source.Text)
+		return Bad(JoinFailed, "match.original, %s, gives no value to match: it is missing, empty or not scalar", s.originalID.source.Text)
 	}
 	s.buffer = append(s.buffer, id.Text...)
 	return nil

@@ -186,7 +186,7 @@ func (w *Worker) failed(reason Reason, format string, args ...any) error {
 	if w.fault != nil {
 		return w.fault
 	}
-	return bad(reason, format, args...)
+	return Bad(reason, format, args...)
 }
 
 func (w *Worker) pathFailed(path *recordpath.Path, err error) error {
@@ -216,7 +216,7 @@ func (w *Worker) runScript(e *expression, root record.Value) (record.Value, erro
 		return v, nil
 	}
 	if fault, ok := errors.AsType[*script.Error](err); ok && w.pipeline.redacts {
-		return v, bad(ScriptFailed, "the script on line %d fails at %s; the cause may quote a removed value, so it is not shown", e.source.Pos.Line, fault.Place())
+		return v, Bad(ScriptFailed, "the script on line %d fails at %s; the cause may quote a removed value, so it is not shown", e.source.Pos.Line, fault.Place())
 	}
-	return v, bad(ScriptFailed, "the script on line %d fails at %.500s", e.source.Pos.Line, err.Error())
+	return v, Bad(ScriptFailed, "the script on line %d fails at %.500s", e.source.Pos.Line, err.Error())
 }

@@ -138,9 +138,9 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 	w.name = emptied(w.name)
 	if refusal := w.pipeline.refusal(d, name); refusal != "" {
 		if w.pipeline.redacts {
-			return nil, bad(BadName, "the %s that %s gives %s", noun, d.name.source, refusal)
+			return nil, Bad(BadName, "the %s that %s gives %s", noun, d.name.source, refusal)
 		}
-		return nil, bad(BadName, "the %s %.300q %s", noun, name, refusal)
+		return nil, Bad(BadName, "the %s %.300q %s", noun, name, refusal)
 	}
 	if known.byKey == nil || len(known.byKey) >= maxRemembered {
 		known.byKey = map[string]*place{}

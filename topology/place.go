@@ -22,7 +22,7 @@ func (o *Output) Place(count int32) (int32, error) {
 	case p.number < uint32(count):
 		return int32(p.number), nil
 	}
-	return 0, bad(BadPartition, "the record's partition is not among the %d of its destination topic", count)
+	return 0, Bad(BadPartition, "the record's partition is not among the %d of its destination topic", count)
 }
 
 // ExactPartition returns the partition if it does not depend on the topic's partition count.

@@ -131,7 +131,7 @@ func (s *pruneStep) apply(w *Worker, index int) (bool, error) {
 	}
 	if !s.keep && w.record.Kind() == record.List {
 		if path := s.meantForEntries(w.record); path != nil {
-			return false, bad(EditFailed, "%s removes nothing, though an entry has that field; %s", path, listHint)
+			return false, Bad(EditFailed, "%s removes nothing, though an entry has that field; %s", path, listHint)
 		}
 	}
 	v, edited, err := s.edit.Apply(&w.workspace, w.record, w.tally[s.tally:])

@@ -69,7 +69,7 @@ func (w *Worker) wantedChild() int {
 }
 
 func tooManyRecords() error {
-	return bad(TooLarge, "the message gives more than %d records, or copies too many fields into them", maxRecords)
+	return Bad(TooLarge, "the message gives more than %d records, or copies too many fields into them", maxRecords)
 }
 
 // conform makes the record in hand agree with the schema that a step derived. Only Avro has no way to leave

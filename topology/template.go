@@ -64,11 +64,11 @@ func (w *Worker) partText(t *template, p *part) (string, error) {
 	case err != nil, state == Set:
 		return text, err
 	case state == NotScalar:
-		return "", bad(BadAttribute, "%s needs the attribute %q, which is a list, a record or several values", t.source, p.attribute.name)
+		return "", Bad(BadAttribute, "%s needs the attribute %q, which is a list, a record or several values", t.source, p.attribute.name)
 	case w.record.Kind() == record.List:
-		return "", bad(BadAttribute, "%s needs the attribute %q, which is null or missing; %s", t.source, p.attribute.name, listHint)
+		return "", Bad(BadAttribute, "%s needs the attribute %q, which is null or missing; %s", t.source, p.attribute.name, listHint)
 	}
-	return "", bad(BadAttribute, "%s needs the attribute %q, which is null or missing", t.source, p.attribute.name)
+	return "", Bad(BadAttribute, "%s needs the attribute %q, which is null or missing", t.source, p.attribute.name)
 }
 
 // render fills in a template. The result is never nil, and lasts until Reset.
@@ -98,7 +98,7 @@ func (w *Worker) expand(dst []byte, t *template, escape escaper) ([]byte, error)
 		case escape == nil || p.attribute == nil:
 			dst = append(dst, text...)
 		case text == "":
-			return dst, bad(BadName, "%s needs the attribute %q, which is empty", t.source, p.attribute.name)
+			return dst, Bad(BadName, "%s needs the attribute %q, which is empty", t.source, p.attribute.name)
 		default:
 			dst = escape(dst, text)
 		}
