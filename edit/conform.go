@@ -5,8 +5,9 @@ import "partitioner/record"
 // Derived describes the results of an edit.
 type Derived struct {
 	// Schema is nil, or has nil for a part, where the type cannot be known without the data.
-	Schema  *record.Schema
-	inexact bool
+	Schema    *record.Schema
+	inexact   bool
+	narrowing *narrowing
 }
 
 // Conform makes the result of an edit agree with the schema. It drops the nulls whose

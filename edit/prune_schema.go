@@ -23,7 +23,11 @@ func (p *Prune) Derive(schema *record.Schema) Derived {
 	}
 	d := pruning{s, p.keep}
 	s.mark(d.matters)
-	return s.derived(d.derive(root))
+	derived := s.derived(d.derive(root))
+	if derived.Schema != schema {
+		derived.narrowing = p.narrowingOf(schema)
+	}
+	return derived
 }
 
 // A pruning derives a schema. It marks the visits that a remove alters, or that a keep retains.

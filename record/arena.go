@@ -5,6 +5,7 @@ package record
 // is never reset is simply garbage collected.
 type Arena struct {
 	documents slab[Document]
+	views     slab[Document]
 	built     slab[built]
 	patches   slab[patch]
 	entries   slab[Entry]
@@ -28,7 +29,7 @@ func (a *Arena) Reset() {
 			d.Tape = nil
 		}
 	}
-	a.documents.used, a.built.used, a.patches.used, a.entries.used, a.changes.used = 0, 0, 0, 0, 0
+	a.documents.used, a.views.used, a.built.used, a.patches.used, a.entries.used, a.changes.used = 0, 0, 0, 0, 0, 0
 	if a.textUsed > cap(a.text) && cap(a.text) < maxKeptBytes {
 		a.text = make([]byte, 0, min(2*a.textUsed, maxKeptBytes))
 	}

@@ -14,10 +14,13 @@ func (a *Arena) Rebuild(base Value, entries []Entry) Value {
 	return a.build(base.Kind(), entries, base.Origin())
 }
 
-// Origin returns the schema that v was read with, before any Patch or Rebuild, or nil.
+// Origin returns the schema that v was read with, before any Patch, Rebuild or View, or nil.
 func (v Value) Origin() *Schema {
 	if v.doc == nil {
 		return nil
+	}
+	if v.doc.Viewed != nil {
+		v.doc = v.doc.Viewed
 	}
 	switch r := v.doc.Reader.(type) {
 	case *built:

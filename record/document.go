@@ -18,6 +18,8 @@ type Document struct {
 	Tape []uint32
 	// Arena holds what must be built on demand, such as unescaped text.
 	Arena *Arena
+	// Viewed is set in a view, which has no Data or Tape, and whose positions are those of this document.
+	Viewed *Document
 }
 
 // A Reader opens the values of one format. The document was validated when it
@@ -32,6 +34,13 @@ type Reader interface {
 	Schema(v Value) *Schema
 }
 
+// A Narrower is a Reader that can hide fields without looking at each value.
+type Narrower interface {
+	// Narrow returns a view of v, a Record. to differs from v's schema only in that records lack
+	// fields, at a finite number of places that are reached through records, lists and unions.
+	Narrow(v Value, to *Schema) Value
+}
+
 // A Cursor is a Reader's place among the children of one value. It must stay below 1<<54.
 type Cursor uint64
 
@@ -39,6 +48,13 @@ type Cursor uint64
 // The span, which may be nil, comes back from Value.Bytes.
 func (d *Document) Container(kind Kind, position uint32, span []byte) Value {
 	return d.At(position, textValue(uint64(kind), Borrow(span)))
+}
+
+// View returns a document that shows d through another reader. Like a patch, its values keep their Origin.
+func (d *Document) View(reader Reader) *Document {
+	view := &d.Arena.views.take(1)[0]
+	view.Reader, view.Arena, view.Viewed = reader, d.Arena, d
+	return view
 }
 
 // At marks v as read from a position, so that an encoder can find its bytes and schema.

@@ -129,6 +129,10 @@ func (s *pruneStep) apply(w *Worker, index int) (bool, error) {
 	if w.tombstone {
 		return true, nil
 	}
+	if v, narrowed := w.plan.steps[index].derived.Narrow(w.record, w.tally[s.tally:]); narrowed {
+		w.record, w.edited = v, true
+		return true, nil
+	}
 	if !s.keep && w.record.Kind() == record.List {
 		if path := s.meantForEntries(w.record); path != nil {
 			return false, Bad(EditFailed, "%s removes nothing, though an entry has that field; %s", path, listHint)

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"sync"
+	"sync/atomic"
 
 	"partitioner/internal/exact"
 	"partitioner/internal/uuid"
@@ -21,7 +23,7 @@ type Decoder struct {
 func NewDecoder(s *record.Schema) *Decoder {
 	g := newGraph()
 	root := g.compile(s)
-	return &Decoder{root: []*node{root}, firstMove: unroll(root), reader: reader{g.nodes}}
+	return &Decoder{root: []*node{root}, firstMove: unroll(root), reader: reader{nodes: g.nodes}}
 }
 
 // Schema returns the schema that the decoder was made with.
@@ -45,7 +47,11 @@ func (d *Decoder) Decode(rows []record.Value, arena *record.Arena, data []byte) 
 }
 
 // A reader opens the documents of one Decoder.
-type reader struct{ nodes []*node }
+type reader struct {
+	nodes          []*node
+	firstNarrowing atomic.Pointer[narrowing]
+	narrowings     sync.Map // by the schema that they give
+}
 
 func (r *reader) nodeAt(d *record.Document, at uint32) *node {
 	return r.nodes[d.Tape[at+labelWord]>>labelShift]

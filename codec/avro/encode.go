@@ -118,10 +118,18 @@ func (n *node) String() string {
 
 func (w *writer) value(dst []byte, n *node, v record.Value) []byte {
 	w.visited++
-	if from := sourceNode(v); from != nil && from.schema == n.schema {
-		d := v.Document()
-		start, end := tape(d.Tape).content(v.Position())
-		return append(dst, d.Data[start:end]...)
+	if d := v.Document(); d != nil {
+		switch r := d.Reader.(type) {
+		case *reader:
+			if r.nodeAt(d, v.Position()).schema == n.schema {
+				start, end := tape(d.Tape).content(v.Position())
+				return append(dst, d.Data[start:end]...)
+			}
+		case *narrowing:
+			if r.to == n.schema {
+				return r.append(dst, d.Viewed, v.Position())
+			}
+		}
 	}
 	why := exact.WrongKind
 	switch n.wire {
@@ -164,6 +172,11 @@ func (w *writer) block(dst []byte, n *node, v record.Value) []byte {
 			return dst
 		}
 	}
+	return closeBlock(dst, start, count)
+}
+
+// closeBlock ends the items that follow a zero byte at start.
+func closeBlock(dst []byte, start, count int) []byte {
 	if count == 0 {
 		return dst
 	}

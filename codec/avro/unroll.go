@@ -10,7 +10,8 @@ type move struct {
 	kind  moveKind
 	level uint8  // how many arrays and maps enclose it
 	label uint32 // of its slot, with the size of its union's tag
-	// size is the bytes of a fixed value, the most of a sized one, the symbols of an enum, or the tape of a record or an item.
+	// size is the bytes of a fixed value, the most of a sized one or of a number that needs no check,
+	// the symbols of an enum, or the tape of a record or an item.
 	size int
 	next *move
 	// inner is the first move of an item. branches are a union's.
@@ -22,9 +23,10 @@ type moveKind uint8
 
 const (
 	giveUp moveKind = iota
-	skipSized
-	skipLong
 	skipInt
+	skipLong
+	skipSized
+	skipDecimal
 	skipFixed
 	skipBool
 	skipEnum
@@ -41,6 +43,7 @@ const (
 	mostMoves    = 1 << 15
 	mostLevels   = 8
 	mostRecursed = 3
+	mostBranches = 64 // whose tags take one byte
 	// longOrNegative are the bits that are clear in a number from 0 to 63.
 	longOrNegative = 0x81
 )
@@ -62,12 +65,12 @@ func (u *unroller) value(n *node, tagSize uint32, next *move) *move {
 	switch n.wire {
 	case wireString, wireBytes:
 		if m.kind, m.size = skipSized, record.MaxSize; n.kind == record.Decimal {
-			m.size = exact.MaxDecimalBytes
+			m.kind, m.size = skipDecimal, exact.MaxDecimalBytes
 		}
 	case wireLong:
-		m.kind = skipLong
+		m.kind, m.size = skipLong, 8
 	case wireInt:
-		m.kind = skipInt
+		m.kind, m.size = skipInt, 4
 	case wireNull:
 		m.kind = skipFixed
 	case wireFloat:
@@ -83,7 +86,7 @@ func (u *unroller) value(n *node, tagSize uint32, next *move) *move {
 	case wireEnum:
 		m.kind, m.size = skipEnum, len(n.schema.Symbols)
 	case wireUnion:
-		for _, branch := range n.members {
+		for _, branch := range n.members[:min(len(n.members), mostBranches)] {
 			m.kind, m.branches = pickBranch, append(m.branches, u.value(branch, 1, next))
 		}
 	case wireRecord, wireArray, wireMap:
