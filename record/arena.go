@@ -4,6 +4,9 @@ package record
 // can use it again. The zero Arena is ready, and is for one goroutine. One that
 // is never reset is simply garbage collected.
 type Arena struct {
+	// Learnt is what a format has learnt from earlier messages, to read later ones faster. It outlives Reset.
+	Learnt any
+
 	documents slab[Document]
 	views     slab[Document]
 	built     slab[built]

@@ -20,7 +20,7 @@ func (p *parser) close(at uint32, i int) int {
 	return i + 1
 }
 
-func (p *parser) array(i int, mark uint32) int {
+func (p *parser) array(i int, mark uint32, within *member) int {
 	if p.depth == p.maxDepth {
 		return p.tooDeep(i)
 	}
@@ -29,7 +29,7 @@ func (p *parser) array(i int, mark uint32) int {
 		return p.close(at, i)
 	}
 	for ; ; i++ {
-		if i = p.value(i, 0); i == failed {
+		if i = p.value(i, 0, within); i == failed {
 			return failed
 		}
 		if peek(p.data, i) == ',' {
@@ -46,95 +46,122 @@ func (p *parser) array(i int, mark uint32) int {
 
 const (
 	// maxScanned is how many names are searched one by one. Beyond it, an object gets a hash table.
-	maxScanned   = 24
-	repeatedName = "an object has the same name twice"
+	maxScanned = 24
+	// scansBeforeTable cost about as much as filling the table does.
+	scansBeforeTable = 8
+	repeatedName     = "an object has the same name twice"
 )
 
-func (p *parser) object(i int, mark uint32) int {
+func (p *parser) object(i int, mark uint32, within *member) int {
 	if p.depth == p.maxDepth {
 		return p.tooDeep(i)
 	}
-	data := p.data
 	at := p.open(uint32(i) | objectToken | mark)
-	if i = p.skipSpace(i + 1); peek(data, i) == '}' {
-		return p.close(at, i)
+	if i++; peek(p.data, i) != '"' {
+		if end := p.skipSpace(i); peek(p.data, end) == '}' {
+			return p.close(at, end)
+		}
 	}
-	var filter uint64
-	hashed := false
-	for count := 1; ; count, i = count+1, i+1 {
-		if peek(data, i) != '"' {
-			if i = p.skipSpace(i); peek(data, i) != '"' {
-				return p.unexpected(i, "a name in double quotes")
-			}
+	start := p.memory.startWithin(within)
+	last := start // is nil from the first name that is not learnt
+	var sum names // is kept only from then on
+	for ; ; i++ {
+		reached := beforeName
+		if last != nil {
+			i, last, reached = p.familiar(i, last)
 		}
-		end, token := skipPlain(data, i+1), uint32(plainToken)
-		if peek(data, end) == '"' {
-			end++
-		} else if end, token = p.restOfString(end); end == failed {
-			return failed
-		}
-		hashed = hashed || token == escapedToken || count > maxScanned
-		name := record.Borrow(data[i+1 : end-1])
-		bit := nameBit(name)
-		if filter&bit != 0 && !hashed && p.tape.findName(data, at+containerWords, uint32(len(p.tape)), name) != 0 {
-			return p.fail(i, repeatedName)
-		}
-		filter |= bit
-		p.tape = append(p.tape, uint32(i)|token, uint32(end))
-
-		if i = end; peek(data, i) != ':' {
-			if i = p.skipSpace(i); peek(data, i) != ':' {
-				return p.unexpected(i, `":"`)
-			}
-		}
-		// Most values are plain strings and whole numbers, for which a call would be half the cost.
-		i++
-		if c := peek(data, i); c == '"' {
-			if token, end = plainToken, skipPlain(data, i+1)+1; peek(data, end-1) != '"' {
-				end, token = p.restOfString(end - 1)
-			}
-			p.tape = append(p.tape, uint32(i)|token|memberMark, uint32(end))
-		} else if c >= '1' && c <= '9' {
-			if token, end = integerToken, digitsEnd(data, i+1); peek(data, end) != ',' {
-				end, token = p.restOfNumber(end)
-			}
-			p.tape = append(p.tape, uint32(i)|token|memberMark, uint32(end))
-		} else {
-			end = p.value(i, memberMark)
-		}
-		if i = end; peek(data, i) == ',' {
-			continue
-		}
-		if i == failed {
-			return failed
-		}
-		if i = p.skipSpace(i); peek(data, i) == '}' {
-			end, p.tape[at+filterWord] = p.close(at, i), fold(filter)
-			if hashed && !p.hashNames(at, count) {
+		if reached == beforeName {
+			if i, last = p.name(i, at, last, &sum); i == failed {
 				return failed
 			}
-			return end
 		}
-		if peek(data, i) != ',' {
+		if reached != afterValue {
+			if within = last; last == nil {
+				within = start
+			}
+			if i = p.value(i, memberMark, within); i == failed {
+				return failed
+			}
+		}
+		if peek(p.data, i) == ',' {
+			continue
+		}
+		if i = p.skipSpace(i); peek(p.data, i) == '}' {
+			break
+		}
+		if peek(p.data, i) != ',' {
 			return p.unexpected(i, `"," or "}"`)
 		}
 	}
+	if last != nil {
+		if sum = last.names; sum.spaced {
+			p.tape[0] = 1
+		}
+	}
+	i, p.tape[at+filterWord] = p.close(at, i), fold(sum.filter)
+	if sum.needTable() && !p.hashNames(at, sum.count, last) {
+		return failed
+	}
+	return i
+}
+
+func (n *names) needTable() bool { return n.escaped || n.count > maxScanned }
+
+// name reads from a comma or brace up to the value, and returns the member that it has learnt, or nil.
+func (p *parser) name(from int, object uint32, last *member, sum *names) (int, *member) {
+	data, i := p.data, p.skipSpace(from)
+	if peek(data, i) != '"' {
+		return p.unexpected(i, "a name in double quotes"), nil
+	}
+	if last != nil {
+		if *sum = last.names; sum.spaced {
+			p.tape[0] = 1
+		}
+	}
+	end, token := skipPlain(data, i+1), uint32(plainToken)
+	if peek(data, end) == '"' {
+		end++
+	} else if end, token = p.restOfString(end); end == failed {
+		return failed, nil
+	} else if token == escapedToken {
+		sum.escaped, last = true, nil
+	}
+	name := record.Borrow(data[i+1 : end-1])
+	bit := nameBit(name)
+	if sum.count++; sum.filter&bit != 0 && !sum.needTable() && p.tape.findName(data, object+containerWords, uint32(len(p.tape)), name) != 0 {
+		return p.fail(i, repeatedName), nil
+	}
+	sum.filter |= bit
+	p.tape = append(p.tape, uint32(i)|token, uint32(end))
+
+	colon := p.skipSpace(end)
+	if peek(data, colon) != ':' {
+		return p.unexpected(colon, `":"`), nil
+	}
+	if last == nil {
+		return colon + 1, nil
+	}
+	value := p.skipSpace(colon + 1)
+	sum.spaced = sum.spaced || value-from > end-i+len(":")
+	return value, p.memory.learn(last, data[from:value], i-from, end-from, *sum)
 }
 
 // hashNames gives the object that has just closed its table, and reports whether its names all differ.
-func (p *parser) hashNames(object uint32, count int) bool {
-	first, limit := p.tape.children(object)
+// If its last member knows that they do, the table stays empty until it is worth filling.
+func (p *parser) hashNames(object uint32, count int, last *member) bool {
 	p.tape = nametable.Append(p.tape, count)
 	p.tape[object+3] = uint32(len(p.tape))
-	p.doc.Tape = p.tape
-	table := p.tape.table(object)
-	for at := first; at < limit; at = p.tape.after(at + scalarWords) {
-		place := slot(p.doc, table, text(p.doc, at))
-		if *place != 0 {
-			p.fail(int(p.tape.start(at)), repeatedName)
-			return false
-		}
-		*place = at
+	if last != nil && last.distinct {
+		p.tape[object+filterWord] = scansBeforeTable
+		return true
+	}
+	p.doc.Tape, p.tape[object+filterWord] = p.tape, 0
+	if repeat := fillTable(p.doc, object); repeat != 0 {
+		p.fail(int(p.tape.start(repeat)), repeatedName)
+		return false
+	}
+	if last != nil {
+		last.distinct = true
 	}
 	return true
 }

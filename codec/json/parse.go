@@ -35,7 +35,7 @@ func ParseToDepth(arena *record.Arena, data []byte, maxDepth int) (record.Value,
 	}
 	d := arena.Document(reader{}, data)
 	p := parser{doc: d, data: data, tape: append(d.Tape, 0), maxDepth: maxDepth}
-	p.document()
+	p.document(p.recall())
 	d.Tape = p.tape
 	if p.cause != "" {
 		return record.Value{}, &SyntaxError{Offset: p.offset, Cause: p.cause}
@@ -46,9 +46,10 @@ func ParseToDepth(arena *record.Arena, data []byte, maxDepth int) (record.Value,
 // A parser's methods take the offset at which something starts, and return
 // the one at which it ends, or failed.
 type parser struct {
-	doc  *record.Document
-	data []byte
-	tape tape
+	doc    *record.Document
+	data   []byte
+	tape   tape
+	memory *memory
 
 	depth, maxDepth int
 
@@ -103,7 +104,7 @@ func (p *parser) skipSpace(i int) int {
 	return i
 }
 
-func (p *parser) document() {
+func (p *parser) document(within *member) {
 	i := 0
 	if bytes.HasPrefix(p.data, []byte(byteOrderMark)) {
 		i = len(byteOrderMark)
@@ -112,7 +113,7 @@ func (p *parser) document() {
 		p.offset, p.cause = i, "it is empty"
 		return
 	}
-	if i = p.value(i, 0); i == failed {
+	if i = p.value(i, 0, within); i == failed {
 		return
 	}
 	for isSpace(peek(p.data, i)) {
@@ -123,7 +124,7 @@ func (p *parser) document() {
 	}
 }
 
-func (p *parser) value(i int, mark uint32) int {
+func (p *parser) value(i int, mark uint32, within *member) int {
 	var end int
 	var token uint32
 	switch peek(p.data, i) {
@@ -136,9 +137,9 @@ func (p *parser) value(i int, mark uint32) int {
 	case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
 		end, token = p.number(i)
 	case '{':
-		return p.object(i, mark)
+		return p.object(i, mark, within)
 	case '[':
-		return p.array(i, mark)
+		return p.array(i, mark, within)
 	case 'n':
 		end, token = p.word(i, "null"), nullToken
 	case 't':
@@ -146,7 +147,7 @@ func (p *parser) value(i int, mark uint32) int {
 	case 'f':
 		end, token = p.word(i, "false"), falseToken
 	case ' ', '\n', '\t', '\r':
-		return p.value(p.skipSpace(i), mark)
+		return p.value(p.skipSpace(i), mark, within)
 	default:
 		return p.unexpected(i, "a value")
 	}

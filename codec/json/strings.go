@@ -16,15 +16,18 @@ const (
 	topBits   = 0x80 * everyByte
 )
 
+// notPlain sets the top bit of the first quote, backslash, control character or byte beyond ASCII, and of none before it.
+// A subtraction sets that bit by going below zero. Flipping bit 1 puts the quote just below the space.
+func notPlain(w uint64) uint64 {
+	return (w | (w ^ 2*everyByte - 0x21*everyByte) | (w ^ '\\'*everyByte - everyByte)) & topBits
+}
+
 // skipPlain passes over ASCII that needs no escape, eight bytes at a time. It
 // stops at anything else, or when fewer than eight are left.
 func skipPlain(data []byte, i int) int {
 	for ; i+8 <= len(data); i += 8 {
-		w := binary.LittleEndian.Uint64(data[i : i+8 : i+8])
-		// A subtraction sets a byte's top bit by going below zero. What it borrows can disturb
-		// only the bytes after the first that matches. Flipping bit 1 puts the quote just below the space.
-		if w = (w | (w ^ 2*everyByte - 0x21*everyByte) | (w ^ '\\'*everyByte - everyByte)) & topBits; w != 0 {
-			return i + bits.TrailingZeros64(w)>>3
+		if stops := notPlain(binary.LittleEndian.Uint64(data[i : i+8 : i+8])); stops != 0 {
+			return i + bits.TrailingZeros64(stops)>>3
 		}
 	}
 	return i

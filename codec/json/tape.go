@@ -13,7 +13,8 @@ import (
 // A name or a scalar takes two words: its start with its marks, and its end. An
 // array or object has three more: where on the tape its children end, where its
 // next sibling begins, and a filter of its names. An object's hash table of names,
-// if it has one, follows its children. A value's position is the index of its first word.
+// if it has one, follows its children, and the filter's place then counts the searches
+// that are left before the table is filled. A value's position is the index of its first word.
 type tape []uint32
 
 const (
@@ -76,6 +77,20 @@ func slot(d *record.Document, table []uint32, name string) *uint32 {
 	return nametable.Slot(table, name, func(at uint32) string { return text(d, at) })
 }
 
+// fillTable returns the position of the first name that is a repeat, or 0.
+func fillTable(d *record.Document, object uint32) uint32 {
+	t := tape(d.Tape)
+	first, limit := t.children(object)
+	for at := first; at < limit; at = t.after(at + scalarWords) {
+		place := slot(d, t.table(object), text(d, at))
+		if *place != 0 {
+			return at
+		}
+		*place = at
+	}
+	return 0
+}
+
 // nameBit is a name's bit in a filter, which saves comparing it with most other names.
 func nameBit(name string) uint64 {
 	if name == "" {
@@ -117,11 +132,19 @@ func (reader) Child(parent record.Value, name string) (record.Value, bool) {
 	d := parent.Document()
 	t := tape(d.Tape)
 	var at uint32
-	if table := t.table(parent.Position()); len(table) > 0 {
+	first, limit := t.children(parent.Position())
+	switch table, filter := t.table(parent.Position()), &t[parent.Position()+filterWord]; {
+	case len(table) == 0:
+		if *filter&fold(nameBit(name)) != 0 {
+			at = t.findName(d.Data, first, limit, name)
+		}
+	case *filter == 0:
 		at = *slot(d, table, name)
-	} else if t[parent.Position()+filterWord]&fold(nameBit(name)) != 0 {
-		first, limit := t.children(parent.Position())
+	default:
 		at = t.findName(d.Data, first, limit, name)
+		if *filter--; *filter == 0 {
+			fillTable(d, parent.Position())
+		}
 	}
 	if at == 0 {
 		return record.Value{}, false
