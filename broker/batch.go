@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"math"
+	"math/bits"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -80,73 +82,89 @@ func offsetAfter(batch []byte) int64 {
 	return next
 }
 
-func varintLen(n int64) int {
-	size := 1
-	for u := uint64(n<<1 ^ n>>63); u >= 0x80; u >>= 7 {
-		size++
-	}
-	return size
-}
+func zigzag(n int64) uint64 { return uint64(n<<1 ^ n>>63) }
+
+// varintLen takes a byte for each seven bits.
+func varintLen(n int64) int { return (9*bits.Len64(zigzag(n)|1) + 64) / 64 }
 
 func sizedLen(n int) int { return varintLen(int64(n)) + n }
 
-func appendSized(dst, b []byte) []byte {
-	if b == nil {
-		return append(dst, 1) // -1
+// putVarint and putSized write at an offset, and return the one after.
+func putVarint(dst []byte, at int, n int64) int {
+	u := zigzag(n)
+	for ; u >= 0x80; u, at = u>>7, at+1 {
+		dst[at] = byte(u) | 0x80
 	}
-	return append(binary.AppendVarint(dst, int64(len(b))), b...)
+	dst[at] = byte(u)
+	return at + 1
+}
+
+func putSized(dst []byte, at int, b []byte) int {
+	if b == nil {
+		return putVarint(dst, at, -1)
+	}
+	at = putVarint(dst, at, int64(len(b)))
+	return at + copy(dst[at:], b)
 }
 
 // A recordReader walks the records of a decompressed batch. kmsg.Record would allocate for each header.
 type recordReader struct {
-	data   []byte
-	at     int
-	broken bool
+	data []byte
+	at   int
 }
 
-func (r *recordReader) varint() int64 {
+// broken is the offset that follows a field which is malformed, and all fields after it.
+const broken = math.MaxInt
+
+// varintAt and sizedAt read at an offset, and return the one after.
+func varintAt(data []byte, at int) (int64, int) {
 	var u uint64
-	for shift := 0; r.at < len(r.data) && shift < 64; shift += 7 {
-		b := r.data[r.at]
-		r.at++
-		if u |= uint64(b&0x7f) << shift; b < 0x80 {
-			return int64(u>>1) ^ -int64(u&1)
+	for shift := uint(0); uint(at) < uint(len(data)) && shift < 64; shift += 7 {
+		b := data[at]
+		if u, at = u|uint64(b&0x7f)<<shift, at+1; b < 0x80 {
+			return int64(u>>1) ^ -int64(u&1), at
 		}
 	}
-	r.broken = true
-	return 0
+	return 0, broken
 }
 
-func (r *recordReader) sized() []byte {
-	n := r.varint()
+func sizedAt(data []byte, at int) ([]byte, int) {
+	n, at := varintAt(data, at)
 	if n < 0 {
-		return nil
+		return nil, at
 	}
-	if n > int64(len(r.data)-r.at) {
-		r.broken = true
-		return nil
+	if n > int64(len(data)-at) {
+		return nil, broken
 	}
-	r.at += int(n)
-	return r.data[r.at-int(n) : r.at : r.at]
+	return data[at : at+int(n) : at+int(n)], at + int(n)
 }
 
 // next fills m, which then borrows the batch, and reports whether the record was well formed.
 func (r *recordReader) next(header *kmsg.RecordBatch, m *record.Message) bool {
-	length := r.varint()
-	end := int64(r.at) + length
-	r.at++ // attributes
-	m.Timestamp = header.FirstTimestamp + r.varint()
+	data := r.data
+	length, start := varintAt(data, r.at)
+	if start == broken {
+		return false
+	}
+	timestampDelta, at := varintAt(data, start+1) // after the attributes
+	offsetDelta, at := varintAt(data, at)
+	m.Timestamp, m.Offset = header.FirstTimestamp+timestampDelta, header.FirstOffset+offsetDelta
 	if header.Attributes&appendTimeFlag != 0 {
 		m.Timestamp = header.MaxTimestamp
 	}
-	m.Offset = header.FirstOffset + r.varint()
 	if m.Oversize = length > record.MaxSize; m.Oversize {
-		m.Key, m.Value, m.Headers, r.at = nil, nil, nil, int(min(end, int64(len(r.data))))
-		return !r.broken
+		m.Key, m.Value, m.Headers, r.at = nil, nil, nil, start+int(min(length, int64(len(data)-start)))
+		return at != broken
 	}
-	m.Key, m.Value, m.Headers = r.sized(), r.sized(), m.Headers[:0]
-	for n := r.varint(); n > 0 && !r.broken; n-- {
-		m.Headers = append(m.Headers, record.Header{Key: record.Borrow(r.sized()), Value: r.sized()})
+	m.Key, at = sizedAt(data, at)
+	m.Value, at = sizedAt(data, at)
+	count, at := varintAt(data, at)
+	for m.Headers = m.Headers[:0]; count > 0 && at != broken; count-- {
+		var key, value []byte
+		key, at = sizedAt(data, at)
+		value, at = sizedAt(data, at)
+		m.Headers = append(m.Headers, record.Header{Key: record.Borrow(key), Value: value})
 	}
-	return !r.broken && int64(r.at) == end
+	r.at = at
+	return int64(at-start) == length
 }

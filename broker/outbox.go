@@ -2,7 +2,7 @@ package broker
 
 import (
 	"bytes"
-	"encoding/binary"
+	"slices"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -202,15 +202,16 @@ func (l *Log) Append(key, value []byte, headers []record.Header, timestamp int64
 	}
 	b.maxTimestamp = max(b.maxTimestamp, timestamp)
 	delta := timestamp - b.firstTimestamp
+	length := 1 + varintLen(delta) + varintLen(int64(b.records)) + size
 
-	dst := binary.AppendVarint(l.pending, int64(1+varintLen(delta)+varintLen(int64(b.records))+size))
-	dst = binary.AppendVarint(append(dst, 0), delta)
-	dst = binary.AppendVarint(dst, int64(b.records))
-	dst = appendSized(appendSized(dst, key), value)
-	dst = binary.AppendVarint(dst, int64(len(headers)))
+	at := len(l.pending)
+	dst := slices.Grow(l.pending, sizedLen(length))[:at+sizedLen(length)]
+	at = putVarint(dst, at, int64(length))
+	dst[at] = 0 // attributes
+	at = putVarint(dst, putVarint(dst, at+1, delta), int64(b.records))
+	at = putVarint(dst, putSized(dst, putSized(dst, at, key), value), int64(len(headers)))
 	for i := range headers {
-		dst = append(binary.AppendVarint(dst, int64(len(headers[i].Key))), headers[i].Key...)
-		dst = appendSized(dst, headers[i].Value)
+		at = putSized(dst, putSized(dst, at, record.StringValue(headers[i].Key).Bytes()), headers[i].Value)
 	}
 	b.records++
 	b.rawSize += len(dst) - len(l.pending)

@@ -53,6 +53,7 @@ func (s *Set) IsDirty() bool { return s.log.hasUnsent() || s.log.floor() != s.se
 
 // Seal writes the records that are still due, and returns the checkpoint to commit with them.
 func (s *Set) Seal() Checkpoint {
+	s.applyOrder()
 	s.log.sweep()
 	s.moveStragglers()
 	s.log.flush()

@@ -31,18 +31,23 @@ var digitsAt = [16]byte{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 3
 
 // Append appends the id as text.
 func (id ID) Append(dst []byte) []byte {
-	const digits = "0123456789abcdef"
-	var raw [16]byte
-	binary.BigEndian.PutUint64(raw[8:], id.Ticket.Seq)
-	binary.BigEndian.PutUint32(raw[6:], id.Ticket.Nonce)
-	binary.BigEndian.PutUint16(raw[4:], id.Partition)
-	binary.BigEndian.PutUint32(raw[:], uint32(id.Tag))
-	text := [idSize]byte{8: '-', 13: '-', 18: '-', 23: '-'}
-	for i, b := range raw {
-		text[digitsAt[i]], text[digitsAt[i]+1] = digits[b>>4], digits[b&15]
+	dst = append(dst, "00000000-0000-0000-0000-000000000000"...)
+	text := (*[idSize]byte)(dst[len(dst)-idSize:])
+	for i, group := range [...]uint16{
+		uint16(id.Tag >> 16), uint16(id.Tag), id.Partition, uint16(id.Ticket.Nonce >> 16), uint16(id.Ticket.Nonce),
+		uint16(id.Ticket.Seq >> 32), uint16(id.Ticket.Seq >> 16), uint16(id.Ticket.Seq),
+	} {
+		binary.LittleEndian.PutUint32(text[digitsAt[2*i]:], uint32(hexPairs[group>>8])|uint32(hexPairs[group&0xff])<<16)
 	}
-	return append(dst, text[:]...)
+	return dst
 }
+
+var hexPairs = func() (pairs [256]uint16) {
+	for b := range pairs {
+		pairs[b] = binary.LittleEndian.Uint16(hex.AppendEncode(nil, []byte{byte(b)}))
+	}
+	return pairs
+}()
 
 // parseID reads what ID.Append wrote.
 func parseID(text []byte) (ID, bool) {

@@ -24,6 +24,9 @@ type log struct {
 	runStart, runEnd uint64
 	lastEnd          uint64
 	keys             []byte
+
+	// fetched only keeps the compiler from dropping the reads of fetch.
+	fetched byte
 }
 
 type block struct {
@@ -45,6 +48,18 @@ func (l *log) block(p place) *block { return &l.blocks[p.block-l.first] }
 func (l *log) read(p place) op {
 	r := wire.NewReader(l.block(p).data[p.start:])
 	return readOp(&r)
+}
+
+// fetch is read for an operation that has left the processor's cache. It asks for all of its first lines at once.
+func (l *log) fetch(p place) op {
+	const line, mostLines = 64, 16
+	data := l.block(p).data[p.start:][:min(p.size, line*mostLines)]
+	sum := data[len(data)-1]
+	for i := 0; i < len(data); i += line {
+		sum += data[i]
+	}
+	l.fetched = sum
+	return l.read(p)
 }
 
 // room returns the last block, after starting a new one if it lacks n bytes.

@@ -11,10 +11,21 @@ import (
 // a collision only makes one original wait behind another without need.
 type order struct {
 	seed  maphash.Seed
-	last  map[uint64]uint64 // the newest pending original of each key
-	links []link            // index 0 ends a list
+	last  newest
+	links []link // index 0 ends a list
 	free  uint32
+
+	// due are the changes to last that have yet to be made. In a batch, their cache misses overlap.
+	due     []keyChange
+	arrived bool // some of them are arrivals
 }
+
+type keyChange struct {
+	keySlot
+	leaves bool
+}
+
+const keyBatch = 64
 
 type link struct {
 	follower uint64
@@ -22,13 +33,13 @@ type link struct {
 }
 
 func newOrder() order {
-	return order{seed: maphash.MakeSeed(), last: map[uint64]uint64{}, links: make([]link, 1)}
+	return order{seed: maphash.MakeSeed(), links: make([]link, 1)}
 }
 
-func (o *order) isBusy(key []byte) bool {
-	_, busy := o.last[maphash.Bytes(o.seed, key)]
-	return busy
-}
+// hash is never 0.
+func (o *order) hash(key []byte) uint64 { return maphash.Bytes(o.seed, key) | 1<<63 }
+
+func (o *order) isBusy(key []byte) bool { return o.last.has(o.hash(key)) }
 
 func (o *order) newLink(l link) uint32 {
 	if i := o.free; i != 0 {
@@ -50,23 +61,44 @@ func (s *Set) index(e *entry, keys []byte) {
 		return
 	}
 	for r.Len() > 0 {
-		hash := maphash.Bytes(s.order.seed, r.Bytes())
-		if seq, busy := s.order.last[hash]; busy && seq != e.seq {
-			ahead := s.find(seq)
-			ahead.followers = s.order.newLink(link{e.seq, ahead.followers})
-			e.blockers++
-		}
-		s.order.last[hash] = e.seq
+		s.order.arrived = true
+		s.changeOrder(keyChange{keySlot: keySlot{s.order.hash(r.Bytes()), e.seq}})
 	}
+}
+
+func (s *Set) changeOrder(c keyChange) {
+	if s.order.due = append(s.order.due, c); len(s.order.due) == keyBatch {
+		s.applyOrder()
+	}
+}
+
+// linkArrivals must come before any look at blockers or followers.
+func (s *Set) linkArrivals() {
+	if s.order.arrived {
+		s.applyOrder()
+	}
+}
+
+func (s *Set) applyOrder() {
+	o := &s.order
+	o.last.fetch(o.due)
+	for _, c := range o.due {
+		if c.leaves {
+			o.last.forget(c.hash, c.seq)
+		} else if seq, busy := o.last.swap(c.hash, c.seq); busy && seq != c.seq {
+			ahead := s.find(seq)
+			ahead.followers = o.newLink(link{c.seq, ahead.followers})
+			s.find(c.seq).blockers++
+		}
+	}
+	o.due, o.arrived = o.due[:0], false
 }
 
 // leaveOrder frees those that waited behind e, which has finished.
 func (s *Set) leaveOrder(e *entry, keys []byte) {
 	o := &s.order
 	for r := wire.NewReader(keys); r.Len() > 0; {
-		if hash := maphash.Bytes(o.seed, r.Bytes()); e.followers == 0 || o.last[hash] == e.seq {
-			delete(o.last, hash)
-		}
+		s.changeOrder(keyChange{keySlot{o.hash(r.Bytes()), e.seq}, true})
 	}
 	for i := e.followers; i != 0; {
 		l := o.links[i]

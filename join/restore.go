@@ -138,7 +138,7 @@ func (r *Restorer) Finish(checkpoint *Checkpoint, end int64, now time.Time, opti
 	for i := range s.entries {
 		e := &s.entries[i]
 		s.index(e, s.log.read(e.original).keys)
-		if e.result != waiting && e.blockers == 0 {
+		if s.linkArrivals(); e.result != waiting && e.blockers == 0 {
 			s.ready = append(s.ready, e.seq)
 		}
 	}

@@ -117,7 +117,8 @@ func (s *Set) Pending() int { return s.pending }
 // the responses that have been asked for, since any of them may have to wait its turn.
 func (s *Set) Size() int64 {
 	const perKey = 48
-	indexes := len(s.entries)*int(unsafe.Sizeof(entry{})) + (len(s.order.last)+2*len(s.matches))*perKey
+	keys := s.order.last.used + 2*len(s.matches)
+	indexes := len(s.entries)*int(unsafe.Sizeof(entry{})) + keys*perKey
 	return s.log.held + int64(indexes) + int64(s.pending)*s.recentResponses/recentCount
 }
 
@@ -138,6 +139,7 @@ func (s *Set) Add(o Original) {
 
 // Skip takes an original that needs no response but must not overtake the others of its keys.
 func (s *Set) Skip(o Original) error {
+	s.applyOrder()
 	if s.options.Match || !slices.ContainsFunc(o.Keys, s.order.isBusy) {
 		return s.options.Settle(Outcome{Result: Skipped, Body: o.Body})
 	}
@@ -156,7 +158,8 @@ func (s *Set) Answer(t Ticket, response []byte) (Verdict, error) {
 		}
 		return Unknown, nil
 	}
-	add := s.log.read(e.original)
+	s.linkArrivals()
+	add := s.log.fetch(e.original)
 	switch {
 	case add.ticket.Nonce != t.Nonce:
 		return Unknown, nil
@@ -201,7 +204,8 @@ func (s *Set) HasReady() bool { return len(s.ready) > 0 }
 func (s *Set) Release() error {
 	e := s.find(s.ready[0])
 	s.ready = s.ready[1:]
-	add := s.log.read(e.original)
+	s.linkArrivals()
+	add := s.log.fetch(e.original)
 	return s.finish(e, &add, e.result, s.responseOf(e))
 }
 
@@ -219,6 +223,7 @@ func (s *Set) Unanswered(from uint64) (t Ticket, body []byte, ok bool) {
 
 // hold records a result that cannot be settled yet.
 func (s *Set) hold(e *entry, result Result, response []byte) {
+	s.linkArrivals()
 	e.result, e.response = result, s.log.hold(e.seq, result, response)
 	if e.blockers == 0 {
 		s.ready = append(s.ready, e.seq)

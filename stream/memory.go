@@ -4,6 +4,8 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync"
 
 	"partitioner/config"
 )
@@ -34,10 +36,23 @@ func tuneRuntime(memory config.Size) {
 		runtime.GOMAXPROCS(2)
 	}
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(140) // each fetch leaves its buffer as garbage, and the live heap is small
+		pacing.Do(paceCollector)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		const program = 24 << 20 // the pages of the executable, which the collector does not count
 		debug.SetMemoryLimit(int64(max(memory-program, memory*3/4)))
 	}
+}
+
+var pacing sync.Once
+
+// paceCollector sets how much garbage may gather, now and after each collection. Each fetch leaves its buffer as garbage,
+// and what lives is mostly bytes, which cost nothing to scan. So the allowance follows the pointers, not the whole heap.
+func paceCollector() {
+	const leastGarbage, mostPercent = 48 << 20, 140
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	live, scanned := heap[0].Value.Uint64(), heap[1].Value.Uint64()
+	debug.SetGCPercent(int(min(max(100*max(leastGarbage, 3*scanned)/(live+1), 10), mostPercent)))
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"partitioner/config"
@@ -77,7 +78,7 @@ type workerPlan struct {
 func (p *Pipeline) NewWorker() *Worker {
 	w := &Worker{
 		pipeline:   p,
-		attributes: make(Attributes, len(p.attributes)),
+		attributes: slices.Clone(p.attributes),
 		plans:      map[planKey]*workerPlan{},
 		places:     make([]places, len(p.destinations)),
 		tally:      make([]int64, p.counters.size()),
@@ -148,7 +149,9 @@ func (w *Worker) focus(ctx context.Context, m *record.Message, fork *Fork, id st
 func (w *Worker) begin(ctx context.Context, m *record.Message) {
 	w.ctx, w.message, w.key.read, w.fault = ctx, m, false, nil
 	w.children = 0
-	copy(w.attributes, w.pipeline.attributes)
+	for i := range w.attributes {
+		w.attributes[i].Text, w.attributes[i].State = "", Unset
+	}
 }
 
 // finish publishes the counts, unless the message turned out bad.

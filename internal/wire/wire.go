@@ -26,6 +26,7 @@ func AppendNullable(dst, b []byte) []byte {
 // After a failure it gives zero values and has nothing more: check Err once, at the end.
 type Reader struct {
 	data    []byte
+	at      int
 	damaged bool
 }
 
@@ -33,7 +34,7 @@ type Reader struct {
 func NewReader(data []byte) Reader { return Reader{data: data} }
 
 // Len returns how many bytes are left.
-func (r *Reader) Len() int { return len(r.data) }
+func (r *Reader) Len() int { return len(r.data) - r.at }
 
 // Err returns ErrDamaged if any read failed.
 func (r *Reader) Err() error {
@@ -44,25 +45,29 @@ func (r *Reader) Err() error {
 }
 
 // Fail marks the data as damaged, for a caller that read an impossible value.
-func (r *Reader) Fail() { r.data, r.damaged = nil, true }
+func (r *Reader) Fail() { r.at, r.damaged = len(r.data), true }
 
 // Byte reads one byte.
 func (r *Reader) Byte() byte {
-	if b := r.take(1); b != nil {
-		return b[0]
-	}
-	return 0
-}
-
-// Uint reads what binary.AppendUvarint wrote.
-func (r *Reader) Uint() uint64 {
-	n, size := binary.Uvarint(r.data)
-	if size <= 0 {
+	if r.at >= len(r.data) {
 		r.Fail()
 		return 0
 	}
-	r.data = r.data[size:]
-	return n
+	r.at++
+	return r.data[r.at-1]
+}
+
+// Uint reads what binary.AppendUvarint wrote.
+func (r *Reader) Uint() (n uint64) {
+	data := r.data
+	for i, shift := uint(r.at), uint(0); i < uint(len(data)) && (shift < 63 || data[i] <= 1); i, shift = i+1, shift+7 {
+		if n |= uint64(data[i]&0x7f) << (shift & 63); data[i] < 0x80 {
+			r.at = int(i + 1)
+			return n
+		}
+	}
+	r.Fail()
+	return 0
 }
 
 // Int reads what binary.AppendVarint wrote.
@@ -74,7 +79,7 @@ func (r *Reader) Int() int64 {
 // Count reads a number of items that follow, each at least one byte long.
 func (r *Reader) Count() int {
 	n := r.Uint()
-	if n > uint64(len(r.data)) {
+	if n > uint64(r.Len()) {
 		r.Fail()
 		return 0
 	}
@@ -83,13 +88,13 @@ func (r *Reader) Count() int {
 
 // take reads n bytes.
 func (r *Reader) take(n uint64) []byte {
-	if n > uint64(len(r.data)) {
+	if n > uint64(r.Len()) {
 		r.Fail()
 		return nil
 	}
-	b := r.data[:n:n]
-	r.data = r.data[n:]
-	return b
+	start := r.at
+	r.at += int(n)
+	return r.data[start:r.at:r.at]
 }
 
 // Bytes reads what AppendBytes wrote.
