@@ -45,6 +45,8 @@ type outlet struct {
 	// layout is that of schema, the last one seen.
 	schema *record.Schema
 	layout format.Layout
+	// recent is a shortcut to groups, by the last byte of a directory. Those that have rolled are out of date.
+	recent [16]*group
 }
 
 func (o *outlet) oldest() *group {
@@ -107,8 +109,13 @@ func (s *Sink) appendRow(offset int64, part int, output *topology.Output) (err e
 	to := &s.outlets[output.Destination.Index]
 	if to.layout == nil || to.schema != output.Schema {
 		to.schema, to.layout = output.Schema, to.format.Layout(output.Schema)
+		clear(to.recent[:])
 	}
-	g := s.groups[groupKey{to.layout, output.Directory}]
+	recent := &to.recent[int(output.Directory[len(output.Directory)-1])%len(to.recent)]
+	g := *recent
+	if g == nil || g.place == nil || g.directory != output.Directory {
+		g = s.groups[groupKey{to.layout, output.Directory}]
+	}
 	if g == nil {
 		if err := to.admits(output.Directory); err != nil {
 			return &topology.BadRecord{Reason: topology.BadName, Message: err.Error()}
@@ -119,6 +126,7 @@ func (s *Sink) appendRow(offset int64, part int, output *topology.Output) (err e
 		}
 		s.groups[g.groupKey], g.place = g, to.byAge.PushBack(g)
 	}
+	*recent = g
 	start := len(g.tail.Data)
 	data, err := g.layout.AppendRow(g.tail.Data, output.Record)
 	s.added = append(s.added, addedRow{g, start, len(data) - start, part})

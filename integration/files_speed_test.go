@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,11 +30,11 @@ func BenchmarkFilesAgainstRouting(b *testing.B) {
 			k.Produce(source, records...)
 		}
 	}
+	took := map[string][]time.Duration{}
 	for b.Loop() {
-		var routing time.Duration
 		for _, format := range []string{"route", "avro", "jsonl", "parquet"} {
-			name := k.Name(format)
-			to := fmt.Sprintf("directory: file://%s/day=${day}\n      format: %s", b.TempDir(), format)
+			name, lake := k.Name(fmt.Sprint(format, len(took[format]))), b.TempDir()
+			to := fmt.Sprintf("directory: file://%s/day=${day}\n      format: %s", lake, format)
 			if format == "route" {
 				to = "topic: " + name + ".${day}"
 			}
@@ -55,13 +56,20 @@ pipelines:
 			if output, err := run.CombinedOutput(); err != nil || !strings.Contains(string(output), fmt.Sprint("written=", orders)) {
 				b.Fatalf("%v: %s", err, output)
 			}
-			took := run.ProcessState.UserTime() + run.ProcessState.SystemTime()
-			b.ReportMetric(float64(took)/orders, format+"-ns/record")
-			if format == "route" {
-				routing = took
-			} else {
-				b.ReportMetric(float64(took)/float64(routing), format+"/route")
+			took[format] = append(took[format], run.ProcessState.UserTime()+run.ProcessState.SystemTime())
+			// Or each run would fill more of the page cache than the one before, and on a virtual machine fresh pages are dear.
+			if err := os.RemoveAll(lake); err != nil {
+				b.Fatal(err)
 			}
+		}
+	}
+	median := func(format string) float64 {
+		slices.Sort(took[format])
+		return float64(took[format][len(took[format])/2])
+	}
+	for format := range took {
+		if b.ReportMetric(median(format)/orders, format+"-ns/record"); format != "route" {
+			b.ReportMetric(median(format)/median("route"), format+"/route")
 		}
 	}
 }

@@ -51,6 +51,8 @@ func (v Value) appendFraction(dst []byte) []byte {
 	bits := 64
 	if v.Kind() == Float {
 		bits = 32
+	} else if text, ok := appendAmount(dst, math.Float64frombits(uint64(v.num))); ok {
+		return text
 	}
 	switch f := v.Float(); {
 	case math.IsInf(f, 1):
@@ -62,6 +64,32 @@ func (v Value) appendFraction(dst []byte) []byte {
 	default:
 		return strconv.AppendFloat(dst, f, 'f', -1, bits)
 	}
+}
+
+// appendAmount writes a number of at most four decimals, such as a price, several times as fast as strconv does.
+// No two decimals of up to 15 digits give the same float64, so one that gives f is the shortest.
+func appendAmount(dst []byte, f float64) (_ []byte, ok bool) {
+	const scale, limit = 1e4, 1e11
+	size := math.Abs(f)
+	if !(size > 0 && size < limit) {
+		return dst, false
+	}
+	scaled := int64(size*scale + 0.5)
+	if float64(scaled)/scale != size {
+		return dst, false
+	}
+	if f < 0 {
+		dst = append(dst, '-')
+	}
+	whole, part := uint64(scaled)/scale, uint64(scaled)%scale
+	if dst = strconv.AppendUint(dst, whole, 10); part == 0 {
+		return dst, true
+	}
+	dst = append(dst, '.', '0'+byte(part/1000), '0'+byte(part/100%10), '0'+byte(part/10%10), '0'+byte(part%10))
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return dst, true
 }
 
 func appendDate(dst []byte, t time.Time) []byte {

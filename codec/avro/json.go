@@ -10,12 +10,12 @@ import (
 )
 
 // jsonTextsOf returns a record's names, each after its comma and before its colon, or an enum's symbols.
-func jsonTextsOf(s *record.Schema) (texts []string) {
+func jsonTextsOf(s *record.Schema) (texts []json.Token) {
 	for _, field := range s.Fields {
-		texts = append(texts, string(json.AppendString([]byte{','}, field.Name))+":")
+		texts = append(texts, json.NewToken(string(json.AppendString([]byte{','}, field.Name))+":"))
 	}
 	for _, symbol := range s.Symbols {
-		texts = append(texts, string(json.AppendString(nil, symbol)))
+		texts = append(texts, json.NewToken(string(json.AppendString(nil, symbol))))
 	}
 	return texts
 }
@@ -58,10 +58,7 @@ func (t *transcoder) value(dst []byte, n *node) []byte {
 	var v record.Value
 	switch n.wire {
 	case wireString:
-		size := int(t.long())
-		dst, valid := json.AppendPrefix(dst, t.data[t.at:], size)
-		t.at, t.failed = t.at+size, t.failed || !valid
-		return dst
+		return t.string(dst)
 	case wireRecord:
 		return t.record(dst, n)
 	case wireArray:
@@ -69,7 +66,7 @@ func (t *transcoder) value(dst []byte, n *node) []byte {
 	case wireMap:
 		return t.entries(dst, n, '{', '}')
 	case wireEnum:
-		return append(dst, n.jsonTexts[t.long()]...)
+		return n.jsonTexts[t.long()].Append(dst)
 	case wireInt, wireLong:
 		if n.kind == record.Int {
 			return strconv.AppendInt(dst, t.long(), 10)
@@ -91,13 +88,24 @@ func (t *transcoder) value(dst []byte, n *node) []byte {
 	return json.AppendScalar(dst, v)
 }
 
+func (t *transcoder) string(dst []byte) []byte {
+	size := int(t.long())
+	dst, valid := json.AppendPrefix(dst, t.data[t.at:], size)
+	if t.at += size; !valid {
+		t.failed = true
+	}
+	return dst
+}
+
 func (t *transcoder) record(dst []byte, n *node) []byte {
 	if t.failed = t.failed || len(dst) > t.limit; t.failed || len(n.members) == 0 {
 		return append(dst, "{}"...)
 	}
 	start := len(dst)
 	for i, member := range n.members {
-		if dst = t.value(append(dst, n.jsonTexts[i]...), member); t.failed {
+		if dst = n.jsonTexts[i].Append(dst); member.wire == wireString {
+			dst = t.string(dst)
+		} else if dst = t.value(dst, member); t.failed {
 			break
 		}
 	}

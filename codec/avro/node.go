@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"partitioner/codec/json"
 	"partitioner/record"
 )
 
@@ -97,7 +98,7 @@ type node struct {
 	// hints holds, by hintOf a name, the field to try before a scan.
 	hints [hintSlots]uint8
 	// jsonTexts are those names, ready to be written.
-	jsonTexts []string
+	jsonTexts []json.Token
 
 	// The rest is for encoding.
 	aliases    map[string]int

@@ -1,7 +1,9 @@
 package json
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"partitioner/record"
 )
@@ -27,10 +29,42 @@ func (w *writer) transcode(dst []byte, v record.Value) ([]byte, bool) {
 // AppendPrefix appends data[:size] as a JSON string, and reports whether it was UTF-8.
 // Being able to look past the end makes short strings quicker.
 func AppendPrefix(dst, data []byte, size int) (_ []byte, valid bool) {
-	if skipPlain(data[:min(size+7, len(data))], 0) < size {
-		return appendString(dst, record.Borrow(data[:size]))
+	const short = 16
+	if at := len(dst); size <= short && len(data) >= short && at+short+2 <= cap(dst) {
+		text := (*[short]byte)(data)
+		plain := bits.TrailingZeros64(notPlain(binary.LittleEndian.Uint64(text[:]))) >> 3
+		plain += plain >> 3 * (bits.TrailingZeros64(notPlain(binary.LittleEndian.Uint64(text[8:]))) >> 3) // if the first eight are
+		if room := dst[at : at+short+2]; plain >= size {
+			copied := *text
+			room[0], *(*[short]byte)(room[1:]), room[size+1] = '"', copied, '"'
+			return dst[:at+size+2], true
+		}
 	}
-	return append(append(append(dst, '"'), data[:size]...), '"'), true
+	return appendString(dst, record.Borrow(data[:size]))
+}
+
+// A Token is JSON text that is written often, such as a name.
+type Token struct {
+	padded [32]byte
+	text   string
+}
+
+// NewToken returns the token of a text.
+func NewToken(text string) Token {
+	t := Token{text: text}
+	copy(t.padded[:], text)
+	return t
+}
+
+// Append appends the token. Moving a fixed number of bytes needs no call.
+func (t *Token) Append(dst []byte) []byte {
+	at := len(dst)
+	if len(t.text) > len(t.padded) || at+len(t.padded) > cap(dst) {
+		return append(dst, t.text...)
+	}
+	room := dst[at : at+len(t.padded) : at+len(t.padded)]
+	*(*[16]byte)(room), *(*[16]byte)(room[16:]) = [16]byte(t.padded[:]), [16]byte(t.padded[16:])
+	return dst[:at+len(t.text)]
 }
 
 // AppendScalar appends a value that is not a String, a List, a Map or a Record, and so cannot fail.
