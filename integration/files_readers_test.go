@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"partitioner/codec/avro"
 	"partitioner/codec/json"
@@ -39,6 +40,11 @@ const everyTypeSchema = `{"type":"record","name":"Sale","fields":[
 // registerAvro returns a function that frames JSON as Avro of a schema, and the registry's URL.
 func registerAvro(t testing.TB, topic, text string) (frame func(json string) []byte, url string) {
 	registry := harness.Registry(t)
+	return framer(t, registry, topic, text), registry.URL()
+}
+
+// framer registers a topic's Avro schema, and returns what writes JSON as messages of it.
+func framer(t testing.TB, registry *srfake.Registry, topic, text string) func(json string) []byte {
 	id, _, err := registry.RegisterSchema(topic+"-value", sr.Schema{Schema: text})
 	if err != nil {
 		t.Fatal(err)
@@ -58,7 +64,7 @@ func registerAvro(t testing.TB, topic, text string) (frame func(json string) []b
 			t.Fatal(err)
 		}
 		return framed
-	}, registry.URL()
+	}
 }
 
 func TestFilesReadInOtherTools(t *testing.T) {

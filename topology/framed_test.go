@@ -57,14 +57,7 @@ func TestEditsUnderSchemasThatAreNeverDerived(t *testing.T) {
 // BenchmarkRouteByFormat routes the same orders, written in Protobuf and in Avro.
 func BenchmarkRouteByFormat(b *testing.B) {
 	schema := filepath.Join(b.TempDir(), "order.proto")
-	if err := os.WriteFile(schema, []byte(`syntax = "proto3";
-		message Order {
-			int64 order_id = 1; string status = 2; string channel = 3; string currency = 4; double total = 5; Customer customer = 6;
-			repeated Line lines = 7; map<string, string> tags = 8; optional string note = 9; int64 created_at = 10;
-		}
-		message Customer { int64 customer_id = 1; string name = 2; string email = 3; optional string ssn = 4; Address home = 5; }
-		message Address { string street = 1; string city = 2; string state = 3; string zip = 4; }
-		message Line { int64 line_id = 1; string sku = 2; int32 quantity = 3; double price = 4; }`), 0o600); err != nil {
+	if err := os.WriteFile(schema, []byte(testorders.Proto), 0o600); err != nil {
 		b.Fatal(err)
 	}
 	toProtobuf := newRig(b, fmt.Sprintf("from: {topic: in, format: json}\nto: {topic: protobuf, schema: {file: %q}}", schema))

@@ -15,6 +15,11 @@ import (
 //go:embed order.avsc
 var Schema string
 
+// Proto is the same in Protobuf.
+//
+//go:embed order.proto
+var Proto string
+
 // Orders fall on so many Days from FirstDay, and each has so many Lines.
 const (
 	Days  = 7
