@@ -126,6 +126,8 @@ func remove(arena *record.Arena, v record.Value, n *node, at places, matches []i
 		return v, false
 	case at.none() && v.Kind().IsNamed() && n.others == nil && n.byName == nil:
 		return removeNamed(arena, v, n, matches)
+	case v.Kind().IsNamed() && !n.opens(v.Kind()) && len(at.at) <= maxPatch/2:
+		return removeLocated(arena, v, at, matches)
 	}
 	e, index := newEditor(arena, v), 0
 	for name, child := range v.Children() {
@@ -161,6 +163,24 @@ func removeNamed(arena *record.Arena, v record.Value, n *node, matches []int64) 
 		changes = changes[:len(changes)+1]
 		c := &changes[len(changes)-1] // filled in place, since copying a fresh struct stalls the processor
 		c.Op, c.Name, c.Value = op, b.name, child
+	}
+	return changed(arena, v, changes), len(changes) > 0
+}
+
+// removeLocated looks up the few children that lead to places, and reads none of the others.
+func removeLocated(arena *record.Arena, v record.Value, at places, matches []int64) (record.Value, bool) {
+	changes := arena.Changes(len(at.at))
+	for rest := at; !rest.none(); {
+		name, under := rest.at[0].Keys[at.depth].Name, rest.first()
+		rest.at = rest.at[len(under.at):]
+		if under.here() {
+			changes = append(changes, record.Change{Op: record.Drop, Name: name})
+			continue
+		}
+		child, _ := v.Child(name)
+		if child, edited := remove(arena, child, nil, under, matches); edited {
+			changes = append(changes, record.Change{Op: record.Replace, Name: name, Value: child})
+		}
 	}
 	return changed(arena, v, changes), len(changes) > 0
 }

@@ -73,7 +73,7 @@ func (s *joinStore) startCall(ticket join.Ticket, body []byte) error {
 	}
 	c, key := &s.calls, call.ID
 	c.running++
-	go func() {
+	s.step.callers.run(func() {
 		body, err := s.step.service.Call(s.task.ctx, request, key)
 		c.mu.Lock()
 		c.returned = append(c.returned, returnedCall{ticket, body, err})
@@ -82,7 +82,7 @@ func (s *joinStore) startCall(ticket join.Ticket, body []byte) error {
 		if first {
 			s.task.wake()
 		}
-	}()
+	})
 	return nil
 }
 

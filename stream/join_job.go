@@ -44,6 +44,7 @@ type joinStep struct {
 	responseStarts map[int32]int64
 	horizons       *horizons
 	service        *webcall.Client
+	callers        *crew
 }
 
 func newJoining(p *pipeline, steps []*config.Enrich) *joining {

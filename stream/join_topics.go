@@ -97,6 +97,7 @@ func (p *pipeline) ensureStateTopic(ctx context.Context, name string, partitions
 // start settles what all replicas must agree on, and starts the step's work in the background.
 func (s *joinStep) start(ctx context.Context, p *pipeline) (err error) {
 	if s.HTTP != nil {
+		s.callers = newCrew(ctx, 8*s.HTTP.Concurrency)
 		if s.service, err = webcall.New(s.HTTP); err == nil {
 			context.AfterFunc(ctx, s.service.Close)
 		}

@@ -150,8 +150,11 @@ func (w *rowWriter) finish(start int, isText, quote bool) {
 	if w.purpose == forSpreadsheet && isText && isFormula(w.out[start:]) {
 		w.out = slices.Insert(w.out, start, '\'')
 	}
-	quotes := 0
+	quotes, delimiter := 0, w.delimiter[0]
 	for i, c := range w.out[start:] {
+		if !mayNeedQuotes[c] && c != delimiter {
+			continue
+		}
 		switch c {
 		case '"':
 			quotes++
@@ -161,24 +164,26 @@ func (w *rowWriter) finish(start int, isText, quote bool) {
 			// A spreadsheet may split at its locale's delimiter, and find a formula after it.
 			quote = quote || w.purpose == forSpreadsheet
 		}
-		quote = quote || c == w.delimiter[0] && strings.HasPrefix(record.Borrow(w.out[start+i:]), w.delimiter)
+		quote = quote || c == delimiter && strings.HasPrefix(record.Borrow(w.out[start+i:]), w.delimiter)
 	}
 	if !quote && quotes == 0 {
 		return
 	}
-	from := len(w.out)
-	w.out = append(w.out, make([]byte, quotes+2)...)
-	to := len(w.out) - 1
-	w.out[to] = '"'
-	for from > start {
-		from, to = from-1, to-1
-		if w.out[to] = w.out[from]; w.out[to] == '"' {
+	out := append(w.out, make([]byte, quotes+2)...)
+	cell := out[start:]
+	to := len(cell) - 1
+	cell[to] = '"'
+	for from := len(w.out) - start - 1; from >= 0; from-- {
+		to--
+		if cell[to] = cell[from]; cell[to] == '"' {
 			to--
-			w.out[to] = '"'
+			cell[to] = '"'
 		}
 	}
-	w.out[start] = '"'
+	cell[0], w.out = '"', out
 }
+
+var mayNeedQuotes = [256]bool{'"': true, '\n': true, '\r': true, ',': true, ';': true, '\t': true}
 
 // end returns the row. If it is blank, which readers skip, it quotes the first cell.
 func (w *rowWriter) end() []byte {

@@ -58,10 +58,11 @@ func (w *writer) flush(dst []byte) []byte {
 func (w *writer) patched(dst []byte, base record.Value, changes []record.Change) []byte {
 	d := base.Document()
 	t := tape(d.Tape)
-	unmet := 0 // changes to members that have not been passed
+	unmet := 0         // changes to members that have not been passed
+	var changed uint64 // a filter of their names
 	for i := range changes {
 		if changes[i].Op != record.Add {
-			unmet++
+			unmet, changed = unmet+1, changed|nameBit(changes[i].Name)
 		}
 	}
 	at, limit := t.children(base.Position())
@@ -69,8 +70,10 @@ func (w *writer) patched(dst []byte, base record.Value, changes []record.Change)
 		var change *record.Change
 		end := t.end(base.Position()) - 1 // of the members that are kept
 		for ; unmet > 0 && at < limit; at = t.after(at + scalarWords) {
-			if change = record.FindChange(changes, text(d, at)); change != nil {
-				break
+			if name := text(d, at); changed&nameBit(name) != 0 {
+				if change = record.FindChange(changes, name); change != nil {
+					break
+				}
 			}
 			end = t.end(at + scalarWords)
 		}

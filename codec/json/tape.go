@@ -104,9 +104,13 @@ func fold(filter uint64) uint32 { return uint32(filter | filter>>32) }
 // findName returns the position of name, or 0, among the members from first to limit.
 // None of their names may have escapes.
 func (t tape) findName(data []byte, first, limit uint32, name string) uint32 {
-	quoted := uint32(len(name) + len(`""`))
+	// The length and the last byte rule out most names without a call.
+	quoted, last := uint32(len(name)+len(`""`)), byte('"')
+	if name != "" {
+		last = name[len(name)-1]
+	}
 	for at := first; at < limit; at = t.after(at + scalarWords) {
-		if t.end(at)-t.start(at) == quoted && string(t.content(data, at)) == name {
+		if t.end(at)-t.start(at) == quoted && data[t.end(at)-2] == last && string(t.content(data, at)) == name {
 			return at
 		}
 	}

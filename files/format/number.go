@@ -41,6 +41,14 @@ func parseNumeral(text string) (n numeral) {
 	return n
 }
 
+// shortNumeral counts the digits on either side of the point, for a number with no exponent that any double gives back.
+func shortNumeral(text string) (whole, fraction int, short bool) {
+	text = strings.TrimPrefix(strings.TrimPrefix(text, "-"), "0")
+	point := strings.IndexByte(text, '.')
+	short = point >= 0 && len(text) <= doubleDigits && text[0] != '0' && strings.IndexByte(text, 'e') < 0 && strings.IndexByte(text, 'E') < 0
+	return point, len(text) - point - 1, short
+}
+
 func (n numeral) wholeDigits() int { return max(len(n.digits)+n.exponent, 0) }
 
 // survivesDouble reports whether the double nearest to text prints as the same number.
@@ -65,12 +73,18 @@ type numbers struct {
 func (ns *numbers) observe(v record.Value) {
 	ns.seen |= 1 << v.Kind()
 	if text, ok := v.Literal(); ok {
+		if whole, fraction, short := shortNumeral(text); short && v.Kind() == record.Double {
+			ns.wholeDigits, ns.scale = max(ns.wholeDigits, whole), max(ns.scale, fraction)
+			return
+		}
 		n := parseNumeral(text)
 		ns.wholeDigits, ns.scale = max(ns.wholeDigits, n.wholeDigits()), max(ns.scale, n.scale)
 		ns.needDigits = ns.needDigits || v.Kind() == record.Decimal || !n.survivesDouble(text)
 	} else if v.Kind() == record.Int {
 		magnitude := math.Abs(float64(v.Int()))
-		ns.wholeDigits = max(ns.wholeDigits, min(int(math.Log10(magnitude+1)+1e-9)+1, longDigits))
+		if 2*(magnitude+1) >= math.Pow10(ns.wholeDigits) { // else it cannot be the longest
+			ns.wholeDigits = max(ns.wholeDigits, min(int(math.Log10(magnitude+1)+1e-9)+1, longDigits))
+		}
 		ns.needDigits = ns.needDigits || magnitude >= 1<<53
 	} else {
 		ns.needDouble = true

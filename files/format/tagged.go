@@ -16,7 +16,6 @@ const (
 	kindMask    = 0x1f
 	literalFlag = 0x20 // a Double with its text
 	localFlag   = 0x40 // a Timestamp that names no zone
-	endTag      = 0xff // ends a List, Map or Record
 )
 
 var (
@@ -50,10 +49,13 @@ func appendTagged(dst []byte, v record.Value, depth int) ([]byte, error) {
 	if depth > record.MaxDepth+1 { // one more, for a value that was wrapped in a record
 		return dst, errTooDeep
 	}
-	for at := record.Cursor(0); ; {
+	countAt := len(dst)
+	dst = append(dst, 0, 0, 0, 0)
+	for at, count := record.Cursor(0), uint32(0); ; count++ {
 		name, child, next := v.Next(at)
 		if next == 0 {
-			return append(dst, endTag), nil
+			binary.LittleEndian.PutUint32(dst[countAt:], count)
+			return dst, nil
 		}
 		var err error
 		if dst, err = appendTagged(dst, child, depth+1); err != nil {
@@ -95,15 +97,15 @@ func appendTemporal(dst []byte, v record.Value) ([]byte, error) {
 
 type taggedReader struct {
 	data  []byte
+	at    int
 	arena record.Arena
-	stack []record.Entry
 }
 
 // eachTagged visits the records in blocks of tagged rows.
 func eachTagged(blocks Blocks, visit func(record.Value) error) error {
 	var r taggedReader
 	return blocks(func(block Block) error {
-		for r.data = block.Data; len(r.data) > 0; r.arena.Reset() {
+		for r.data, r.at = block.Data, 0; r.at < len(r.data); r.arena.Reset() {
 			if err := visit(r.value()); err != nil {
 				return err
 			}
@@ -113,14 +115,13 @@ func eachTagged(blocks Blocks, visit func(record.Value) error) error {
 }
 
 func (r *taggedReader) take(n int) []byte {
-	taken := r.data[:n]
-	r.data = r.data[n:]
-	return taken
+	r.at += n
+	return r.data[r.at-n : r.at]
 }
 
 func (r *taggedReader) long() int64 {
-	n, size := binary.Varint(r.data)
-	r.data = r.data[size:]
+	n, rest := long(r.data[r.at:])
+	r.at = len(r.data) - len(rest)
 	return n
 }
 
@@ -172,16 +173,13 @@ func (r *taggedReader) temporal(kind record.Kind, local bool) record.Value {
 }
 
 func (r *taggedReader) container(kind record.Kind) record.Value {
-	base := len(r.stack)
-	for r.data[0] != endTag {
-		entry := record.Entry{Value: r.value()}
-		if kind != record.List {
+	count := int(binary.LittleEndian.Uint32(r.take(4)))
+	entries := r.arena.Entries(count)[:count]
+	for i := range entries {
+		entry := &entries[i]
+		if entry.Value, entry.Name = r.value(), ""; kind != record.List {
 			entry.Name = r.text()
 		}
-		r.stack = append(r.stack, entry)
 	}
-	r.take(1)
-	entries := append(r.arena.Entries(len(r.stack)-base), r.stack[base:]...)
-	r.stack = r.stack[:base]
 	return r.arena.Build(kind, entries)
 }

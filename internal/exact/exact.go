@@ -102,6 +102,10 @@ func Float(v record.Value, bitSize int) (float64, Misfit) {
 			return f, Fits
 		}
 	}
+	const doubleDigits = 15
+	if text, literal := v.Literal(); literal && bitSize == 64 && len(text) <= doubleDigits && strings.IndexByte(text, 'e') < 0 && strings.IndexByte(text, 'E') < 0 {
+		return v.Float(), Fits
+	}
 	switch textOf(v) {
 	case "NaN":
 		return math.NaN(), Fits
@@ -119,7 +123,7 @@ func Float(v record.Value, bitSize int) (float64, Misfit) {
 	if err != nil {
 		return 0, OutOfRange
 	}
-	safeDigits := 15
+	safeDigits := doubleDigits
 	if bitSize == 32 {
 		safeDigits = 6
 	}
