@@ -132,10 +132,13 @@ func (w writing) merged(v, fields record.Value) (_ record.Value, err error) {
 		return v, err
 	}
 	count := fields.Len()
-	changes, children := w.arena.Changes(count), newFinder(v, count)
-	for name, child := range fields.Children() {
-		_, exists := children.child(name)
-		changes = append(changes, record.Change{Op: replaceOrAdd(exists), Name: name, Value: child})
+	changes, children := w.arena.Changes(count)[:count], newFinder(v, count)
+	var at record.Cursor
+	for i := range changes {
+		c := &changes[i]
+		c.Name, c.Value, at = fields.Next(at)
+		_, exists := children.child(c.Name)
+		c.Op = replaceOrAdd(exists)
 	}
 	return changed(w.arena, v, changes), nil
 }

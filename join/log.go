@@ -50,16 +50,18 @@ func (l *log) read(p place) op {
 	return readOp(&r)
 }
 
-// fetch is read for an operation that has left the processor's cache. It asks for all of its first lines at once.
-func (l *log) fetch(p place) op {
+// fetch brings the start of each operation into the processor's cache.
+func (l *log) fetch(places []place) {
 	const line, mostLines = 64, 16
-	data := l.block(p).data[p.start:][:min(p.size, line*mostLines)]
-	sum := data[len(data)-1]
-	for i := 0; i < len(data); i += line {
-		sum += data[i]
+	var sum byte
+	for _, p := range places {
+		data := l.block(p).data[p.start:][:min(p.size, line*mostLines)]
+		for i := 0; i < len(data); i += line {
+			sum += data[i]
+		}
+		sum += data[len(data)-1]
 	}
 	l.fetched = sum
-	return l.read(p)
 }
 
 // room returns the last block, after starting a new one if it lacks n bytes.

@@ -148,6 +148,21 @@ func (s *Set) Skip(o Original) error {
 	return nil
 }
 
+// ExpectedAtOnce is how many parcels Expect takes.
+const ExpectedAtOnce = 16
+
+// Expect says which responses come next. It changes nothing, but their originals have
+// long left the processor's cache, and it is quicker to wait for several at once.
+func (s *Set) Expect(responses []Parcel) {
+	places := make([]place, 0, ExpectedAtOnce)
+	for i := range responses {
+		if e := s.find(responses[i].Ticket.Seq); e != nil {
+			places = append(places, e.original)
+		}
+	}
+	s.log.fetch(places)
+}
+
 // Answer gives a response to the original that has the ticket.
 func (s *Set) Answer(t Ticket, response []byte) (Verdict, error) {
 	s.recentResponses += int64(len(response)) - s.recentResponses/recentCount
@@ -159,7 +174,7 @@ func (s *Set) Answer(t Ticket, response []byte) (Verdict, error) {
 		return Unknown, nil
 	}
 	s.linkArrivals()
-	add := s.log.fetch(e.original)
+	add := s.log.read(e.original)
 	switch {
 	case add.ticket.Nonce != t.Nonce:
 		return Unknown, nil
@@ -205,7 +220,7 @@ func (s *Set) Release() error {
 	e := s.find(s.ready[0])
 	s.ready = s.ready[1:]
 	s.linkArrivals()
-	add := s.log.fetch(e.original)
+	add := s.log.read(e.original)
 	return s.finish(e, &add, e.result, s.responseOf(e))
 }
 

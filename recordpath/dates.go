@@ -60,8 +60,27 @@ func buildFormat(c *call) (node, error) {
 		if err != nil {
 			return v, err
 		}
-		return s.keep(p.Append(s.arena().Buffer(), t.In(z)))
+		return s.format(p, t.In(z))
 	}}, nil
+}
+
+// A dateText is a day as a pattern has written it. The records of a stream mostly fall on a few days.
+type dateText struct {
+	pattern *javatime.Pattern
+	day     int64
+	text    []byte
+}
+
+func (s *Scope) format(p *javatime.Pattern, t time.Time) (record.Value, error) {
+	day, onlyDate := p.Day(t)
+	if !onlyDate {
+		return s.keep(p.Append(s.arena().Buffer(), t))
+	}
+	known := &s.dates[uint(day)%uint(len(s.dates))]
+	if known.pattern != p || known.day != day {
+		known.pattern, known.day, known.text = p, day, p.Append(known.text[:0], t)
+	}
+	return s.keep(append(s.arena().Buffer(), known.text...))
 }
 
 var (

@@ -30,6 +30,7 @@ type Scope struct {
 	stack         []item // each node leaves its results on top
 	root, current item
 	spare         *record.Arena
+	dates         [16]dateText
 
 	tracking   bool
 	places     []place

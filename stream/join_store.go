@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"partitioner/broker"
@@ -126,6 +127,24 @@ func (s *joinStore) settle(o join.Outcome) error {
 
 func (s *joinStore) arrive(original join.Parcel) error {
 	return s.joiner.enricher.Arrive(s.step.stage, original.Value, original.Data)
+}
+
+// answerAll takes the responses in one record of the inbox.
+func (s *joinStore) answerAll(record []byte) error {
+	responses := s.task.worker.responses[:0]
+	err := join.Unpack(record, func(response join.Parcel) error {
+		responses = append(responses, response)
+		return nil
+	})
+	for some := range slices.Chunk(responses, join.ExpectedAtOnce) {
+		s.set.Expect(some)
+		for i := 0; i < len(some) && err == nil; i++ {
+			err = s.answer(some[i])
+		}
+	}
+	clear(responses) // they borrow the record
+	s.task.worker.responses = responses
+	return err
 }
 
 func (s *joinStore) answer(response join.Parcel) (err error) {

@@ -111,7 +111,7 @@ func (j *joiner) consume(in *input, m *record.Message) error {
 		var err error
 		switch in {
 		case s.inbox:
-			err = join.Unpack(m.Value, s.answer)
+			err = s.answerAll(m.Value)
 			t.woken = t.woken || s.set.HasReady()
 		case s.originals:
 			err = join.Unpack(m.Value, s.arrive)

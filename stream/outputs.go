@@ -20,7 +20,7 @@ type outputs struct {
 	// topics lasts for one chunk, so that a topic's changes are picked up. A missing topic is nil.
 	topics map[string]*destination
 	// recent is a shortcut into topics, by the last byte of a name.
-	recent   [16]*destination
+	recent   [16]namedDestination
 	admitted []*broker.Log
 	unseen   int
 }
@@ -28,6 +28,12 @@ type outputs struct {
 type destination struct {
 	*broker.Topic
 	logs []*broker.Log
+}
+
+// A namedDestination has the very string that outputs name it by, which compares at once.
+type namedDestination struct {
+	name string
+	*destination
 }
 
 func newOutputs(p *pipeline) *outputs {
@@ -130,8 +136,8 @@ func (t *task) lookAgain(d *destination) (*destination, error) {
 func (w *worker) destination(ctx context.Context, source string, out *topology.Output) (*destination, error) {
 	o, p := w.out, w.session.pipeline
 	recent := &o.recent[int(out.Topic[len(out.Topic)-1])%len(o.recent)]
-	if d := *recent; d != nil && d.Name == out.Topic {
-		return d, nil
+	if recent.name == out.Topic {
+		return recent.destination, nil
 	}
 	d, known := o.topics[out.Topic]
 	if !known {
@@ -150,7 +156,7 @@ func (w *worker) destination(ctx context.Context, source string, out *topology.O
 		}
 		d = o.add(topic)
 	}
-	*recent = d
+	*recent = namedDestination{out.Topic, d}
 	return d, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"partitioner/join"
 	"partitioner/record"
 	"partitioner/topology"
 )
@@ -24,6 +25,7 @@ type worker struct {
 	message         record.Message
 	sinceClock      int
 	originals       originals
+	responses       []join.Parcel
 
 	due      time.Time // of the next tick and seal
 	overdue  bool      // a seal waits for the commit before it

@@ -94,7 +94,7 @@ func directoryRefusal(url string) string {
 
 // A place is a topic or directory whose name has been accepted.
 type place struct {
-	name string
+	name, key string
 	// writer is the topic's for the binding that was used last.
 	binding *serde.Binding
 	writer  *serde.Writer
@@ -104,6 +104,19 @@ type place struct {
 type places struct {
 	last  *place
 	byKey map[string]*place
+	// recent is a shortcut into byKey, by the last byte of a key.
+	recent [16]*place
+}
+
+func (p *places) find(key string) *place {
+	if key == "" {
+		return nil
+	}
+	recent := &p.recent[int(key[len(key)-1])%len(p.recent)]
+	if *recent == nil || (*recent).key != key {
+		*recent = p.byKey[key]
+	}
+	return *recent
 }
 
 // place returns the topic or directory for the record in hand.
@@ -118,7 +131,7 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 		if key, err = w.partText(d.name, sole); err != nil {
 			return nil, err
 		}
-		if found := known.byKey[key]; found != nil {
+		if found := known.find(key); found != nil {
 			return found, nil
 		}
 	}
@@ -130,8 +143,9 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 		return nil, err
 	}
 	if d.name.sole == nil {
-		if key = record.Borrow(w.name); known.byKey[key] != nil {
-			return known.byKey[key], nil
+		key = record.Borrow(w.name)
+		if found := known.find(key); found != nil {
+			return found, nil
 		}
 	}
 	name := string(w.name)
@@ -145,8 +159,8 @@ func (w *Worker) place(d *Destination) (_ *place, err error) {
 	if known.byKey == nil || len(known.byKey) >= maxRemembered {
 		known.byKey = map[string]*place{}
 	}
-	known.last = &place{name: name}
-	known.byKey[strings.Clone(key)] = known.last
+	known.last = &place{name: name, key: strings.Clone(key)}
+	known.byKey[known.last.key] = known.last
 	return known.last, nil
 }
 

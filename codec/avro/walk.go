@@ -256,10 +256,23 @@ func (w *walker) chainedKeysDiffer(head uint32) bool {
 		for at := head + slotWords; w.tape[at+labelWord] != 0; at += entryWords {
 			count++
 		}
-		if w.tape[head] = 0; !w.keysDiffer(head, count) {
+		if w.tape[head] = 0; !(count <= maxScanned && w.sizesDiffer(head)) && !w.keysDiffer(head, count) {
 			return false
 		}
 		head = earlier
+	}
+	return true
+}
+
+// sizesDiffer reports whether the keys of a map in one block have different lengths, as those of a small one often do.
+func (w *walker) sizesDiffer(head uint32) bool {
+	var seen uint64
+	for at := head + slotWords; w.tape[at+labelWord] != 0; at += entryWords {
+		first := w.data[w.tape[at]]
+		if first >= 0x80 || seen&(1<<(first>>1)) != 0 {
+			return false
+		}
+		seen |= 1 << (first >> 1)
 	}
 	return true
 }

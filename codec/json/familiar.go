@@ -18,14 +18,13 @@ func (w *window) word(at uint) uint64 {
 	return binary.LittleEndian.Uint64(w[at : at+8 : at+8])
 }
 
-// digitsEnd may stop early, after sixteen.
+// digitsEnd may stop early, far into the window.
 func (w *window) digitsEnd(at uint) uint {
-	others := nonDigits(w.word(at))
-	if others == 0 {
-		at += 8
-		others = nonDigits(w.word(at))
+	for ; ; at += 8 {
+		if others := nonDigits(w.word(at)); others != 0 || at > reach/2 {
+			return at + uint(bits.TrailingZeros64(others))>>3
+		}
 	}
-	return at + uint(bits.TrailingZeros64(others))>>3
 }
 
 // nonDigits sets the top bit of the first byte that is no digit, and of none before it.

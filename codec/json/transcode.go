@@ -17,6 +17,9 @@ type Transcoder interface {
 
 // transcode reports false, and leaves dst as it was, if v must be walked.
 func (w *writer) transcode(dst []byte, v record.Value) ([]byte, bool) {
+	if v.Document().Data == nil { // it is built or edited, which is quicker to tell than its type
+		return dst, false
+	}
 	if transcoder, able := v.Document().Reader.(Transcoder); able && !w.walking {
 		if out, ok := transcoder.AppendJSON(dst, v, w.limit); ok {
 			return out, true

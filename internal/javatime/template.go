@@ -35,6 +35,19 @@ func newTemplate(elements []element) *template {
 	return t
 }
 
+// Day numbers the day that t falls on in its zone, if the pattern shows nothing but the date.
+func (p *Pattern) Day(t time.Time) (day int64, onlyDate bool) {
+	if p.template == nil || p.template.hasClock {
+		return 0, false
+	}
+	seconds := t.Unix()
+	if t.Location() != time.UTC {
+		_, offset := t.Zone()
+		seconds += int64(offset)
+	}
+	return seconds / (24 * 60 * 60), seconds >= 0
+}
+
 // append needs a year from 1 to 9999.
 func (t *template) append(dst []byte, at time.Time, year, month, day int) []byte {
 	parts := [7]int{year / 100, year % 100, month, day}
