@@ -83,3 +83,17 @@ func TestNarrowingAgreesWithEditing(t *testing.T) {
 		t.Errorf("only %d keeps and %d removes took the short cut", narrowed[true], narrowed[false])
 	}
 }
+
+func TestNarrowingAListInSizedBlocks(t *testing.T) {
+	schema := must.Get(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"l","type":{"type":"array","items":
+		{"type":"record","name":"E","fields":[{"name":"secret","type":"string"},{"name":"n","type":"int"}]}}}]}`))
+	const blocks = "\x01\x06\x02a\x02" + "\x04\x02b\x04\x02c\x06" + "\x00" // one item with its block's size, then two
+	prune, _ := NewKeep(paths("/l[*]/n"))
+	derived := prune.Derive(schema)
+	v, able := derived.Narrow(must.Get(avro.NewDecoder(schema).Decode(nil, new(record.Arena), []byte(blocks)))[0], nil)
+	if !able {
+		t.Fatal("there is no short cut")
+	}
+	expect(t, show(v), `{"l":[{"n":1},{"n":2},{"n":3}]}`)
+	expect(t, string(must.Get(avro.NewEncoder(derived.Schema).Append(nil, v))), "\x06\x02\x04\x06\x00")
+}
