@@ -7,10 +7,9 @@ func (p *Path) FieldNames() (names []string) {
 	for i, t := range tokens {
 		if nameFollows && (t.kind == nameToken || t.kind == stringToken) {
 			names = append(names, t.text)
-			continue
 		}
 		opensList := t.is("[") && tokens[i+1].kind == stringToken
-		continuesList := t.is(",") && nameFollows && inBrackets(tokens[:i])
+		continuesList := t.is(",") && inBrackets(tokens[:i])
 		nameFollows = t.is("/") || t.is("//") || opensList || continuesList
 	}
 	return names
