@@ -171,7 +171,7 @@ func classify(address string, err error) error {
 	switch status := response.StatusCode; {
 	case status == http.StatusNotFound && isAbsent(response.ErrorCode):
 		return serde.ErrNotRegistered
-	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests:
+	case isPassing(status):
 		return fail(unavailable, "answered %s", statusOf(response))
 	case status == http.StatusUnauthorized:
 		return fail(forbidden, "refused the credentials (401): check the username and password, or the token")
@@ -182,6 +182,11 @@ func classify(address string, err error) error {
 	default:
 		return fail(misdirected, "answered %s: check registry.url, and the path in it", statusOf(response))
 	}
+}
+
+// isPassing reports whether an HTTP status asks to come back later.
+func isPassing(status int) bool {
+	return status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
 }
 
 func isAbsent(code int) bool {

@@ -285,3 +285,19 @@ func TestMutualTLS(t *testing.T) {
 		}
 	}
 }
+
+func TestHoldsTellsAnOutageFromARefusal(t *testing.T) {
+	for status, want := range map[int]bool{
+		http.StatusRequestTimeout:     true,
+		http.StatusTooManyRequests:    true,
+		http.StatusServiceUnavailable: true,
+		http.StatusForbidden:          false,
+	} {
+		fake, client := start(t)
+		ctx, _ := logging(t)
+		answer(fake, "POST /subjects/in-value", 1, status, "")
+		if held, err := client.Holds(ctx, "in-value", &serde.Definition{Schema: text}); held != want || err != nil {
+			t.Errorf("after one %d: got %v, %v; want %v", status, held, err, want)
+		}
+	}
+}

@@ -57,7 +57,7 @@ func (c *Client) Holds(ctx context.Context, subject string, schema *serde.Defini
 	err = c.read(ctx, fmt.Sprintf("subject %q", subject), func(api *sr.Client) error {
 		_, err := api.LookupSchema(sr.WithParams(ctx, sr.ShowDeleted), subject, schema.Schema)
 		held = err == nil
-		if response, ok := errors.AsType[*sr.ResponseError](err); ok && response.StatusCode < 500 && response.StatusCode != http.StatusTooManyRequests {
+		if response, ok := errors.AsType[*sr.ResponseError](err); ok && !isPassing(response.StatusCode) {
 			return nil // a subject that may not be read is no reason to stop
 		}
 		return err
