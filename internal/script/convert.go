@@ -149,10 +149,7 @@ func (c *converter) value(result any, depth int) (record.Value, error) {
 		}
 		return record.DoubleValue(result), nil
 	case time.Time:
-		if result.Nanosecond()%1000 != 0 {
-			return record.TimestampValue(result.UnixNano(), record.Nanos), nil
-		}
-		return record.TimestampValue(result.UnixMicro(), record.Micros), nil
+		return instant(result), nil
 	case fmt.Stringer: // a duration, a month or a weekday
 		return record.StringValue(result.String()), nil
 	}
@@ -169,6 +166,18 @@ func (c *converter) value(result any, depth int) (record.Value, error) {
 		return c.record(v, depth)
 	}
 	return record.Value{}, errors.New("the result is not something that a record can hold")
+}
+
+// instant counts microseconds, or else nanoseconds, which overflow outside the years 1678 to 2261.
+// A time that neither can hold is its ISO-8601 text.
+func instant(t time.Time) record.Value {
+	if micros := t.UnixMicro(); time.UnixMicro(micros).Equal(t) {
+		return record.TimestampValue(micros, record.Micros)
+	}
+	if nanos := t.UnixNano(); time.Unix(0, nanos).Equal(t) {
+		return record.TimestampValue(nanos, record.Nanos)
+	}
+	return record.StringValue(t.UTC().Format(time.RFC3339Nano))
 }
 
 func (c *converter) list(v reflect.Value, depth int) (_ record.Value, err error) {

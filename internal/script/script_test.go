@@ -115,3 +115,17 @@ func TestOnlyNamedFieldsAreRead(t *testing.T) {
 		t.Errorf("got %+v, %v, %t", s.fields, names, all)
 	}
 }
+
+func TestADistantTimeDoesNotWrap(t *testing.T) {
+	for _, instant := range []string{
+		"2024-06-15T14:30:45.123456789Z",
+		"9999-12-31T23:59:59.999999Z",
+		"9999-12-31T23:59:59.999999999Z",
+		"1600-01-01T00:00:00.000000001Z",
+	} {
+		want := `"` + instant + `"`
+		if got := run(t, new(Runner), `date(record.at)`, `{"at":`+want+`}`); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
