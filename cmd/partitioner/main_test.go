@@ -145,6 +145,7 @@ func TestCommands(t *testing.T) {
 		{command: "try -c route.yaml --expect same.json", stdin: `{"state":"NY","n":1.1,"more":null}`, status: 1, stdout: "...differs at /value", stderr: "1 difference"},
 		{command: "try -c route.yaml --expect same.json", stdin: `{"state":"NY","n":1.1} {}`, status: 1, stdout: "...2 is not expected", stderr: "1 difference"},
 		{command: "try -c route.yaml --expect same.json", status: 1, stdout: "...1 is missing", stderr: "1 difference"},
+		{command: "try -c route.yaml ny.json --expect=", status: 2, stderr: "--expect is empty"},
 		{command: "try -c route.yaml --expect app.log", status: 2, stderr: "--expect, line 1"},
 
 		{command: "path /a[*]", stdin: `{"a":[1.10, {"b": null}]} {}`, stdout: "[1.10,{\"b\":null}]\n[]\n"},

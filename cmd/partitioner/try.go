@@ -41,7 +41,7 @@ Off a terminal, the output is one JSON object a line. Dead letters do not fail t
 			case !live:
 				trial.Input, options = files.input(cmd, args, format), []config.Option{config.Offline}
 			}
-			trial.Responses, trial.Expect = files.open(responses), files.open(expect)
+			trial.Responses, trial.Expect = files.flag(cmd, "responses", responses), files.flag(cmd, "expect", expect)
 			file, err := flags.load(cmd, options...)
 			if err != nil {
 				return err
@@ -108,11 +108,19 @@ func (o *openFiles) refuse(format string, args ...any) {
 	}
 }
 
-// open returns nil for an empty path.
-func (o *openFiles) open(path string) io.Reader {
-	if path == "" {
-		return nil
+// flag opens the file that a flag names, and returns nil if the flag is not given. An empty
+// name is refused, or --expect with an unset shell variable would pass whatever the output.
+func (o *openFiles) flag(cmd *cobra.Command, name, path string) io.Reader {
+	if path != "" {
+		return o.open(path)
 	}
+	if cmd.Flags().Changed(name) {
+		o.refuse("--%s is empty; name a file", name)
+	}
+	return nil
+}
+
+func (o *openFiles) open(path string) io.Reader {
 	file, err := os.Open(path)
 	if err != nil {
 		o.refuse("%v", err)
