@@ -44,15 +44,15 @@ func Open(name string, source io.Reader, format config.Format) (*Reader, error) 
 	if startsWith(buffered, avro.ContainerMagic) {
 		return openContainer(buffered)
 	}
+	text := bufio.NewReaderSize(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), bufferSize)
 	if format == "" {
-		format = formatOf(name, buffered)
+		format = formatOf(name, text)
 	}
-	text := transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
 	switch format {
 	case config.FormatAvro:
 		return nil, errors.New("it is not an Avro container file")
 	case config.FormatJSON:
-		values := &jsonValues{lines: lines{source: bufio.NewReaderSize(text, bufferSize)}}
+		values := &jsonValues{lines: lines{source: text}}
 		return &Reader{Format: format, next: values.next}, nil
 	}
 	return &Reader{Format: format, next: whole(text)}, nil

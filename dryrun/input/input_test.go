@@ -78,6 +78,9 @@ func TestFormatFollowsTheName(t *testing.T) {
 		{"a.CSV", "a\n1\n", "", 1},
 		{"a.log", "a\nb\n", "", 1},
 		{"a.log", "{}\n{}\n", "", 2},
+		{"a.log", "\uFEFF{}\n{}\n", "", 2},
+		{"a.txt", "\xff\xfe1\x00\n\x002\x00", "", 1},
+		{"a.txt", "\xff\xfe{\x00}\x00\n\x00{\x00}\x00", "", 2},
 		{"a.json", "{}\n{}\n", config.FormatText, 1},
 		{"a.csv", "", "", 0},
 	} {
