@@ -30,6 +30,7 @@ func (e *Expr) read(r *reader, n *node, f field) {
 	var text Text
 	text.read(r, n, f)
 	e.Pos, e.Text = text.Pos, text.Text
+	e.unfilled = strings.TrimRight(r.fills[n.pos].written, "\n")
 }
 
 func (*Expr) schema() *schema {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -27,7 +28,14 @@ type Expr struct {
 	Pos  Pos
 	Kind ExprKind
 	Text string
+
+	// unfilled is the path or script with its references, if it has any.
+	unfilled string
 }
+
+// Written returns a path or script as the file has it. Show this and not Text,
+// which holds whatever ${env:} and ${file:} gave, such as the salt of a hash.
+func (e Expr) Written() string { return cmp.Or(e.unfilled, e.Text) }
 
 // A Template is text with ${attribute} references. Package topology checks that the attributes exist.
 type Template struct {

@@ -58,7 +58,7 @@ func graphOf(r, earlier stream.Report, between time.Duration) (g graph) {
 func describe(e config.Expr) string {
 	switch e.Kind {
 	case config.ExprPath:
-		return e.Text
+		return e.Written()
 	case config.ExprScript:
 		return "a script"
 	default:

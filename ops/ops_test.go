@@ -16,6 +16,7 @@ import (
 const markup = `<script>alert("x")</script>`
 
 func report(t *testing.T) stream.Report {
+	t.Setenv("SALT", "hunter2")
 	file, problems := config.Parse("test.yaml", []byte(`
 kafka: {brokers: "127.0.0.1:1"}
 pipelines:
@@ -23,6 +24,7 @@ pipelines:
     from: {topic: in, format: json}
     steps:
       - set: {/token: {value: hunter2}}
+      - set: {/email: "hash(concat(., '${env:SALT}'), 'SHA-256')"}
       - enrich: {name: risk, request: {fields: {id: /id}}, http: {url: "http://127.0.0.1:1/?key=hunter2"}}
     to: [{when: /test, drop: true}, {topic: out}]`))
 	if problems.Failed() {
@@ -59,7 +61,7 @@ func TestPageShowsRatesAndKeepsTextAsText(t *testing.T) {
 			r.Read = 2 * time.Since(started).Milliseconds()
 			return []stream.Report{r}
 		}, http.MethodGet, "/")
-		expect(t, body, "2,000/s · 1,000", "none: node elm is down", "1,234", "75%", "late 5", "&lt;script&gt;")
+		expect(t, body, "2,000/s · 1,000", "none: node elm is down", "1,234", "75%", "late 5", "${env:SALT}", "&lt;script&gt;")
 		if strings.Contains(body, markup) || strings.Contains(body, "hunter2") {
 			t.Errorf("the page holds markup or a secret:\n%s", body)
 		}
