@@ -46,7 +46,7 @@ func (p *Pipeline) checkWithoutRegistry(r *reader) {
 	report(p.From.KeyFormat == FormatRegistry, p.From.PosOf("key_format"), "this format")
 	for _, e := range p.Enrichments() {
 		writing(e.Request.Writing, e.Request.Place, true)
-		report(e.Response.Format == FormatRegistry, e.Response.PosOf("format"), "this format")
+		report(e.Response.Has("format") && e.Response.Format == FormatRegistry, e.Response.PosOf("format"), "this format")
 	}
 	for _, d := range p.To {
 		writing(d.Writing, d.Place, d.Topic != nil)

@@ -94,14 +94,6 @@ func (d *Destination) warnOfBeingBehind(r *reader, catchAll *Destination) {
 		"%s this destination, since the one on line %d takes them all", what, catchAll.Pos.Line)
 }
 
-// Matcher returns the compiled Pattern, or nil if there is none.
-func (s *Source) Matcher() *regexp.Regexp { return s.matcher }
-
-// Reads reports whether topic is among the source's topics, or matches its pattern.
-func (s *Source) Reads(topic string) bool {
-	return slices.Contains(s.Topics, topic) || s.matcher != nil && s.matcher.MatchString(topic)
-}
-
 func (s *Source) check(r *reader) {
 	if r.atMostOne(s.Place, "topics", "pattern") == 0 {
 		r.errorf(s.Pos, "add topic: NAME", `"from" needs one of: topic, topics, pattern`)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -54,6 +55,26 @@ type Pipeline struct {
 	MaxNewTopics int          `key:"max_new_topics" default:"1000" min:"0" doc:"How many topics the pipeline may create in an hour."`
 }
 
+// WritesFiles reports whether the pipeline's destinations are directories.
+func (p *Pipeline) WritesFiles() bool {
+	for _, to := range p.To {
+		if to.Directory != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Enrichments lists the pipeline's enrich steps, in order.
+func (p *Pipeline) Enrichments() (steps []*Enrich) {
+	for _, step := range p.Steps {
+		if step.Enrich != nil {
+			steps = append(steps, step.Enrich)
+		}
+	}
+	return steps
+}
+
 // A Source is what a pipeline reads.
 type Source struct {
 	Place
@@ -68,6 +89,14 @@ type Source struct {
 	Nodes      NodeMap `key:"nodes" doc:"Pins source partitions to named nodes."`
 
 	matcher *regexp.Regexp
+}
+
+// Matcher returns the compiled Pattern, or nil if there is none.
+func (s *Source) Matcher() *regexp.Regexp { return s.matcher }
+
+// Reads reports whether topic is among the source's topics, or matches its pattern.
+func (s *Source) Reads(topic string) bool {
+	return slices.Contains(s.Topics, topic) || s.matcher != nil && s.matcher.MatchString(topic)
 }
 
 // Reading says how the value of a message becomes records.

@@ -68,6 +68,7 @@ var mistakes = []struct{ name, text string }{
 	{"unknown step", step("transform: /a")},
 	{"two steps in one", step("filter: /a\nremove: /b")},
 	{"empty step", step("remove:")},
+	{"enrich as a single value", step("enrich: risk")},
 	{"list for a mapping", step("partition:\n  - a: /a")},
 	{"null expression", step("set:\n  /a: null")},
 	{"two expressions", step("filter: {value: 1, script: b}")},

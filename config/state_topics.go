@@ -10,26 +10,6 @@ const (
 	CatalogSuffix   = ".catalog"
 )
 
-// WritesFiles reports whether the pipeline's destinations are directories.
-func (p *Pipeline) WritesFiles() bool {
-	for _, to := range p.To {
-		if to.Directory != nil {
-			return true
-		}
-	}
-	return false
-}
-
-// Enrichments lists the pipeline's enrich steps, in order.
-func (p *Pipeline) Enrichments() (steps []*Enrich) {
-	for _, step := range p.Steps {
-		if step.Enrich != nil {
-			steps = append(steps, step.Enrich)
-		}
-	}
-	return steps
-}
-
 // StateTopics lists the topics in which the pipeline may keep state, when it runs or replays under group.
 func (p *Pipeline) StateTopics(group string) (topics []string) {
 	for _, stem := range []string{group, group + ReplaySuffix} {
