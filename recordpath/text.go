@@ -83,9 +83,6 @@ func appendScalar(dst []byte, v record.Value) []byte {
 	}
 }
 
-// A double keeps any numeral of up to this many digits.
-const doubleDigits = 15
-
 // appendDouble writes Java's text for a number, unless that would change digits that were read.
 func appendDouble(dst []byte, v record.Value) []byte {
 	bits, f := 64, v.Float()
@@ -98,7 +95,7 @@ func appendDouble(dst []byte, v record.Value) []byte {
 	}
 	start := len(dst)
 	dst = appendJavaFloat(dst, f, bits)
-	if hasText && (len(written) > doubleDigits || f == 0) && decimal.Compare([]byte(written), bytes.Clone(dst[start:])) != 0 {
+	if hasText && (len(written) > decimal.DoubleDigits || f == 0) && decimal.Compare([]byte(written), bytes.Clone(dst[start:])) != 0 {
 		return append(dst[:start], written...)
 	}
 	return dst

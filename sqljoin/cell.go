@@ -116,13 +116,10 @@ func (c *cell) show(arena *record.Arena) scalar {
 	return c.shown
 }
 
-// A double keeps any numeral of up to this many digits.
-const doubleDigits = 15
-
 // isLong reports whether a number has digits that a double would change.
 func isLong(v record.Value) bool {
 	text, _ := v.Literal()
-	return len(text) > doubleDigits && compareWithDouble(v) != 0
+	return len(text) > decimal.DoubleDigits && compareWithDouble(v) != 0
 }
 
 func compareWithDouble(v record.Value) int {

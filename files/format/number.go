@@ -5,15 +5,14 @@ import (
 	"strconv"
 	"strings"
 
+	"partitioner/internal/decimal"
 	"partitioner/record"
 )
 
 const (
 	// maxDigits is the widest decimal that Spark, Hive and DuckDB read.
-	maxDigits = 38
-	// A double gives back any number of this many digits.
-	doubleDigits = 15
-	longDigits   = 19
+	maxDigits  = 38
+	longDigits = 19
 )
 
 // A numeral is a JSON number taken apart: its magnitude is digits times ten to the exponent.
@@ -45,7 +44,7 @@ func parseNumeral(text string) (n numeral) {
 func shortNumeral(text string) (whole, fraction int, short bool) {
 	text = strings.TrimPrefix(strings.TrimPrefix(text, "-"), "0")
 	point := strings.IndexByte(text, '.')
-	short = point >= 0 && len(text) <= doubleDigits && text[0] != '0' && strings.IndexByte(text, 'e') < 0 && strings.IndexByte(text, 'E') < 0
+	short = point >= 0 && len(text) <= decimal.DoubleDigits && text[0] != '0' && strings.IndexByte(text, 'e') < 0 && strings.IndexByte(text, 'E') < 0
 	return point, len(text) - point - 1, short
 }
 
@@ -53,7 +52,7 @@ func (n numeral) wholeDigits() int { return max(len(n.digits)+n.exponent, 0) }
 
 // survivesDouble reports whether the double nearest to text prints as the same number.
 func (n numeral) survivesDouble(text string) bool {
-	if len(n.digits) <= doubleDigits && n.exponent > -290 && n.exponent < 290 {
+	if len(n.digits) <= decimal.DoubleDigits && n.exponent > -290 && n.exponent < 290 {
 		return true
 	}
 	f, err := strconv.ParseFloat(text, 64)

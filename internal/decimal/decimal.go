@@ -1,4 +1,4 @@
-// Package decimal is the arithmetic that paths and SQL share. Its numerals, such as -12.50e3, must be valid.
+// Package decimal is the arithmetic that paths, scripts and SQL share. Its numerals, such as -12.50e3, must be valid.
 package decimal
 
 import (
@@ -6,6 +6,9 @@ import (
 	"cmp"
 	"strconv"
 )
+
+// DoubleDigits is how many significant digits a double always gives back.
+const DoubleDigits = 15
 
 // Compare orders two numerals exactly, in linear time whatever their exponents. It overwrites both.
 func Compare(a, b []byte) int {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"partitioner/internal/decimal"
 	"partitioner/record"
 )
 
@@ -102,8 +103,7 @@ func Float(v record.Value, bitSize int) (float64, Misfit) {
 			return f, Fits
 		}
 	}
-	const doubleDigits = 15
-	if text, literal := v.Literal(); literal && bitSize == 64 && len(text) <= doubleDigits && strings.IndexByte(text, 'e') < 0 && strings.IndexByte(text, 'E') < 0 {
+	if text, literal := v.Literal(); literal && bitSize == 64 && len(text) <= decimal.DoubleDigits && strings.IndexByte(text, 'e') < 0 && strings.IndexByte(text, 'E') < 0 {
 		return v.Float(), Fits
 	}
 	switch textOf(v) {
@@ -123,7 +123,7 @@ func Float(v record.Value, bitSize int) (float64, Misfit) {
 	if err != nil {
 		return 0, OutOfRange
 	}
-	safeDigits := doubleDigits
+	safeDigits := decimal.DoubleDigits
 	if bitSize == 32 {
 		safeDigits = 6
 	}

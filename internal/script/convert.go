@@ -10,6 +10,7 @@ import (
 	"time"
 	"unsafe"
 
+	"partitioner/internal/decimal"
 	"partitioner/record"
 )
 
@@ -100,7 +101,7 @@ func (c *converter) fraction(v record.Value) any {
 	f := v.Float()
 	text, literal := v.Literal()
 	switch {
-	case v.Kind() == record.Decimal && significantDigits(text) > exactDigits, literal && outgrowsFloat(text, f):
+	case v.Kind() == record.Decimal && significantDigits(text) > decimal.DoubleDigits, literal && outgrowsFloat(text, f):
 		return bigNumber{text}
 	case v.Kind() == record.Float:
 		f = v.PrintedFloat()

@@ -23,12 +23,8 @@ func (n bigNumber) float() float64 {
 	return f
 }
 
-const (
-	// exactDigits is how many significant digits any float64 can hold.
-	exactDigits = 15
-	// maxDigits bounds the operands and results of exact arithmetic, on each side of the point.
-	maxDigits = 400
-)
+// maxDigits bounds the operands and results of exact arithmetic, on each side of the point.
+const maxDigits = 400
 
 var (
 	errOverflow      = errors.New("the result does not fit a 64-bit integer")
@@ -50,7 +46,7 @@ func outgrowsFloat(numeral string, f float64) bool {
 	switch {
 	case math.IsInf(f, 0), digits > mostFloatDigits, f == 0 && digits > 0:
 		return true
-	case digits <= exactDigits:
+	case digits <= decimal.DoubleDigits:
 		return false
 	}
 	return decimal.Compare([]byte(numeral), strconv.AppendFloat(nil, f, 'e', -1, 64)) != 0 &&
@@ -78,7 +74,7 @@ func isBig(v any) bool {
 // isRounded tells a float that uses all of its digits, as 1/3 does. More digits from it would be noise.
 func isRounded(v any, numeral string) bool {
 	_, isFloat := v.(float64)
-	return isFloat && significantDigits(numeral) > exactDigits
+	return isFloat && significantDigits(numeral) > decimal.DoubleDigits
 }
 
 func ratOf(numeral string) (*big.Rat, error) {
@@ -96,7 +92,7 @@ func ratOf(numeral string) (*big.Rat, error) {
 // fractionOf returns r with every digit, or the nearest float if its digits never end.
 func fractionOf(r *big.Rat) any {
 	if places, ends := r.FloatPrec(); ends {
-		if n := (bigNumber{r.FloatString(places)}); significantDigits(n.digits) > exactDigits || outgrowsFloat(n.digits, n.float()) {
+		if n := (bigNumber{r.FloatString(places)}); significantDigits(n.digits) > decimal.DoubleDigits || outgrowsFloat(n.digits, n.float()) {
 			return n
 		}
 	}
