@@ -26,6 +26,9 @@ const (
 	rootURL = base + "(root)"
 )
 
+// madeUpURLs takes base and rootURL out of a message, since the user never wrote them.
+var madeUpURLs = strings.NewReplacer(rootURL, "", base, "")
+
 // A Schema is a codec.Decoder and a codec.Encoder.
 type Schema struct {
 	json.Decoder
@@ -48,7 +51,7 @@ func Parse(text string, references map[string]string) (*Schema, error) {
 		if unloaded, ok := errors.AsType[*validator.LoadURLError](err); ok {
 			err = unloaded.Err
 		}
-		cause := strings.NewReplacer(rootURL, "", base, "").Replace(err.Error())
+		cause := madeUpURLs.Replace(err.Error())
 		return nil, fmt.Errorf("not a usable JSON Schema: %s", strings.Join(strings.Fields(cause), " "))
 	}
 	s := &Schema{compiled: compiled, view: newView(compiled, documents.loaded), shape: shapes{}.of(compiled)}

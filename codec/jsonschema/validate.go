@@ -107,7 +107,7 @@ func explain(err error) error {
 		}
 		broken = first
 	}
-	where := strings.NewReplacer(rootURL, "", base, "").Replace(broken.SchemaURL)
+	where := madeUpURLs.Replace(broken.SchemaURL)
 	switch rule := broken.ErrorKind.(type) {
 	case *kind.Required:
 		return fmt.Errorf("it lacks %q, which %s requires", rule.Missing[0], where)

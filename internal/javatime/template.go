@@ -45,7 +45,7 @@ func (p *Pattern) Day(t time.Time) (day int64, onlyDate bool) {
 		_, offset := t.Zone()
 		seconds += int64(offset)
 	}
-	return seconds / (24 * 60 * 60), seconds >= 0
+	return seconds / secondsPerDay, seconds >= 0
 }
 
 // append needs a year from 1 to 9999.
