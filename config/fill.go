@@ -28,6 +28,11 @@ func (r *reader) pieces(n *node) ([]piece, bool) {
 	if len(pieces) > 1 {
 		r.fills[n.pos] = fill{n.text, pieces}
 	}
+	for _, p := range pieces {
+		if r.quotable && p.isConcealed() && !slices.Contains(r.concealed, p) {
+			r.concealed = append(r.concealed, p)
+		}
+	}
 	return pieces, ok
 }
 
@@ -116,6 +121,14 @@ func (r *reader) quote(pos Pos, value string) string {
 // shortestConcealed is the least text worth hiding: anything shorter would match ordinary words.
 const shortestConcealed = 3
 
+func (p piece) isConcealed() bool { return p.reference != "" && len(p.text) >= shortestConcealed }
+
+// quotableKeys hold expressions and templates, which may have a salt or a token in them. Names within them stay readable.
+var quotableKeys = map[string]bool{
+	"steps": true, "when": true, "key": true, "headers": true, "partition": true, "partition_by": true, "node": true,
+	"topic": false, "name": false,
+}
+
 var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // Conceal rewrites problems that others found in f, so that they show ${env:} and ${file:}
@@ -124,7 +137,7 @@ func (f *File) Conceal(problems Problems) Problems {
 	filledOnLine := map[int][]piece{}
 	for pos, fill := range f.fills {
 		for _, piece := range fill.pieces {
-			if piece.reference != "" && len(piece.text) >= shortestConcealed {
+			if piece.isConcealed() {
 				filledOnLine[pos.Line] = append(filledOnLine[pos.Line], piece)
 			}
 		}
@@ -137,6 +150,14 @@ func (f *File) Conceal(problems Problems) Problems {
 		}
 	}
 	return concealed
+}
+
+// Conceal does for the reason of a bad record what File.Conceal does for problems.
+func (p *Pipeline) Conceal(reason string) string {
+	for _, piece := range p.concealed {
+		reason = piece.conceal(reason)
+	}
+	return reason
 }
 
 func (p piece) conceal(message string) string {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 )
 
 // maxFileSize bounds a configuration, and each file that it refers to.
@@ -43,6 +44,10 @@ func Parse(name string, data []byte, options ...Option) (*File, Problems) {
 	file := new(File)
 	r.read(root, reflect.ValueOf(file).Elem(), field{key: "the file"})
 	file.fills = r.fills
+	slices.SortStableFunc(r.concealed, func(a, b piece) int { return len(b.text) - len(a.text) }) // one may hold another
+	for _, pipeline := range file.Pipelines {
+		pipeline.concealed = r.concealed
+	}
 	return file, r.problems.Sorted()
 }
 
@@ -54,6 +59,9 @@ type reader struct {
 	// connecting is set inside settings that only a connection needs.
 	connecting bool
 	fills      map[Pos]fill
+	// quotable is set inside settings that the reason for a bad record may quote. concealed is what was filled in there.
+	quotable   bool
+	concealed  []piece
 	filledSize int
 }
 

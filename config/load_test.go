@@ -245,3 +245,22 @@ func TestTheCommitIntervalMayOutlastATransaction(t *testing.T) {
 		t.Error(problems)
 	}
 }
+
+func TestAReasonShowsReferencesButKeepsTopicNames(t *testing.T) {
+	t.Setenv("SALT", "pepper123")
+	t.Setenv("TOKEN", "pepper123456")
+	t.Setenv("SINK", "orders.out")
+	file, problems := config.Parse("test.yaml", []byte(`
+kafka: {brokers: "127.0.0.1:1"}
+pipelines:
+  - name: orders
+    from: {topic: in, format: json}
+    steps: [{set: {/id: "concat(/id, '${env:SALT}')"}}]
+    to: {topic: "${env:SINK}", headers: {token: "${env:TOKEN}-${kafka.key}"}}`))
+	if problems.Failed() {
+		t.Fatal(problems)
+	}
+	if got, want := file.Pipelines[0].Conceal("pepper123 pepper123456 orders.out"), "${env:SALT} ${env:TOKEN} orders.out"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -53,6 +53,8 @@ type Pipeline struct {
 	OnBad        Policy       `key:"on_bad" default:"dead_letter" enum:"dead_letter,stop" doc:"What a bad record does."`
 	DeadLetters  string       `key:"dead_letters" doc:"The topic for bad records. By default NAME.dead-letters."`
 	MaxNewTopics int          `key:"max_new_topics" default:"1000" min:"0" doc:"How many topics the pipeline may create in an hour."`
+
+	concealed []piece
 }
 
 // WritesFiles reports whether the pipeline's destinations are directories.

@@ -31,6 +31,10 @@ func (r *reader) read(n *node, target reflect.Value, f field) {
 		r.connecting = true
 		defer func() { r.connecting = false }()
 	}
+	if quotable, decides := quotableKeys[f.key]; decides {
+		defer func(outer bool) { r.quotable = outer }(r.quotable)
+		r.quotable = quotable
+	}
 	if target.Kind() == reflect.Pointer {
 		target.Set(reflect.New(target.Type().Elem()))
 		target = target.Elem()

@@ -55,7 +55,7 @@ func Try(ctx context.Context, file *config.File, trial Trial, out io.Writer) (er
 	if err != nil {
 		return err
 	}
-	r.viewer = &viewer{destinations: r.settings.To, sink: sink, created: map[string]bool{}, maxNew: r.settings.MaxNewTopics}
+	r.viewer = &viewer{pipeline: r.settings, sink: sink, created: map[string]bool{}}
 	if r.viewer.rows, err = newRowTester(r.settings); err != nil {
 		return err
 	}

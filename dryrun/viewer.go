@@ -14,14 +14,13 @@ import (
 
 // A viewer gives each output and dead letter to a sink, as a line of JSON.
 type viewer struct {
-	destinations config.Destinations
+	pipeline *config.Pipeline
 	// existing, if not nil, gives a topic's partition count, or 0 if there is no such topic.
 	existing func(topic string) (int32, error)
 	sink     sink
 	rows     *rowTester
-	// created are the topics that a run would have made, of which there may be maxNew.
+	// created are the topics that a run would have made.
 	created map[string]bool
-	maxNew  int
 
 	line       []byte
 	partitions []int32
@@ -55,7 +54,7 @@ func (w *viewer) partitionOf(source *record.Message, o *topology.Output) (int32,
 	if o.Destination == nil || o.Topic == "" {
 		return unknownPartition, nil
 	}
-	to := w.destinations[o.Destination.Index]
+	to := w.pipeline.To[o.Destination.Index]
 	count, exists := to.Create.Partitions, false
 	if w.existing != nil {
 		actual, err := w.existing(o.Topic)
@@ -67,8 +66,8 @@ func (w *viewer) partitionOf(source *record.Message, o *topology.Output) (int32,
 	}
 	if !exists && !to.Create.Disabled && !w.created[o.Topic] {
 		if _, fixed := to.Topic.Constant(); !fixed {
-			if len(w.created) >= w.maxNew {
-				return 0, &topology.BadRecord{Reason: topology.BadName, Message: fmt.Sprintf("the record's topic would be more than max_new_topics (%d) in an hour", w.maxNew)}
+			if len(w.created) >= w.pipeline.MaxNewTopics {
+				return 0, &topology.BadRecord{Reason: topology.BadName, Message: fmt.Sprintf("the record's topic would be more than max_new_topics (%d) in an hour", w.pipeline.MaxNewTopics)}
 			}
 			w.created[strings.Clone(o.Topic)] = true
 		}
@@ -113,12 +112,12 @@ func (w *viewer) format(o *topology.Output, partition int32) (line []byte, err e
 }
 
 func (w *viewer) writesPlainJSON(o *topology.Output) bool {
-	return o.Destination != nil && o.Type.Format == config.FormatJSON && w.destinations[o.Destination.Index].Schema == nil && !o.Record.IsNull()
+	return o.Destination != nil && o.Type.Format == config.FormatJSON && w.pipeline.To[o.Destination.Index].Schema == nil && !o.Record.IsNull()
 }
 
 // SetAside leaves out the message itself, which may hold what the pipeline removes.
 func (w *viewer) SetAside(origin *record.Message, bad *topology.BadRecord) error {
-	line := json.AppendString(append(w.line[:0], `{"dead_letter":`...), bad.Message)
+	line := json.AppendString(append(w.line[:0], `{"dead_letter":`...), w.pipeline.Conceal(bad.Message))
 	line = json.AppendString(append(line, `,"code":`...), string(bad.Reason))
 	line = json.AppendString(append(line, `,"origin":{"topic":`...), origin.Topic)
 	line = strconv.AppendInt(append(line, `,"partition":`...), int64(origin.Partition), 10)

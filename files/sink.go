@@ -58,9 +58,9 @@ func (o *outlet) oldest() *group {
 
 // An addedRow has its bytes in a group's tail, and is not counted there yet.
 type addedRow struct {
-	group       *group
-	start, size int
-	part        int
+	group        *group
+	start, size  int
+	part, outlet int
 }
 
 // Finished reports whether an earlier owner has published the message at an offset, or set it
@@ -129,7 +129,7 @@ func (s *Sink) appendRow(offset int64, part int, output *topology.Output) (err e
 	*recent = g
 	start := len(g.tail.Data)
 	data, err := g.layout.AppendRow(g.tail.Data, output.Record)
-	s.added = append(s.added, addedRow{g, start, len(data) - start, part})
+	s.added = append(s.added, addedRow{g, start, len(data) - start, part, output.Destination.Index})
 	if err != nil {
 		return &topology.BadRecord{Reason: topology.Unencodable, Message: "cannot write the record to a file: " + err.Error()}
 	}
@@ -144,6 +144,7 @@ func (s *Sink) takeBack() {
 		g.tail.Data = g.tail.Data[:row.start]
 		if g.rows == 0 && g.place != nil {
 			s.remove(g)
+			clear(s.outlets[row.outlet].recent[:]) // or it would keep the group's memory
 		}
 	}
 }

@@ -220,6 +220,21 @@ func TestOnBadStop(t *testing.T) {
 	r.expect(".out", "1", "2", "3")
 }
 
+func TestAFailingPathShowsNoSecret(t *testing.T) {
+	r := newRoute(t, 1)
+	r.feed(`{"at":"never"}`)
+	failing := fmt.Sprintf(`steps: [{set: {/id: "concat(toDate(/at, 'yyyy'), '${file:%s}')"}}]`+"\n    "+copyAll, harness.File(t, "salt", "pepper123"))
+	stopped := r.runToEnd("on_bad: stop\n    " + failing)
+	stopped.Wait()
+	log := r.runToEnd(failing).Succeeds().Log()
+	letter := fmt.Sprintf("%s", r.Collect(1, r.name+".dead-letters")[0].Headers)
+	for _, shown := range []string{stopped.Log(), letter + log} {
+		if strings.Contains(shown, "pepper123") || !strings.Contains(shown, "${file:") {
+			t.Errorf("the secret, or no reference to it, in: %s", shown)
+		}
+	}
+}
+
 func TestTopicsAndPartitionsAddedWhileRunning(t *testing.T) {
 	r := newRoute(t, 1)
 	r.feed("0")

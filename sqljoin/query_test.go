@@ -134,6 +134,7 @@ func TestCompileErrors(t *testing.T) {
 		"":                                                       "must be one SELECT",
 		"DELETE FROM original":                                   "must be one SELECT",
 		"PRAGMA query_only = false":                              "must be one SELECT",
+		`SELECT o.a['x\n'] FROM original o`:                      "has a backslash",
 		"SELECT 1; SELECT 2":                                     "one statement",
 		"SELECT * FROM orders":                                   "no such table: orders; the tables are original and enrichment",
 		"SELECT * FORM original":                                 "syntax error",

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -168,10 +169,15 @@ func (q *Query) columnOf(r reference) ([]token, error) {
 		return []token{{kind: columnToken, text: text, name: label, side: otherSource}}, nil
 	case r.side == eitherSide && len(r.column.name) == 1 && !r.inJSON, r.side == eitherSide && isTableName(r.column.name) && len(r.steps) == 1:
 		return nil, fmt.Errorf("no table in FROM is called %s; put its table's name before a nested field", r.column.name)
+	case slices.ContainsFunc(r.steps, func(s jsonStep) bool { return readsAsEscape.MatchString(s.name) }):
+		return nil, fmt.Errorf("a key inside %s has a backslash before n, r, t or a quote, which cannot be looked up", r.column.name)
 	default:
 		return q.reach(r, recordPath, label)
 	}
 }
+
+// readsAsEscape finds a backslash that RecordPath would not take literally, and has no way to spell.
+var readsAsEscape = regexp.MustCompile(`(^|[^\\])(\\\\)*\\[nrt'"]`)
 
 func isTableName(name string) bool {
 	return fold(name) == tableNames[original] || fold(name) == tableNames[enrichment]

@@ -37,8 +37,9 @@ func (t *task) setAsideIfBad(m *record.Message, child int, err error) error {
 // setAside writes a dead letter for a source message, or for one child of it. If byReference is set, m needs only its origin.
 func (t *task) setAside(m *record.Message, child int, byReference bool, bad *topology.BadRecord) error {
 	p := t.pipeline
+	reason := p.config.Conceal(bad.Message)
 	if p.config.OnBad == config.Stop {
-		return &stopError{fmt.Errorf("the record at offset %d of %s[%d] is bad, and on_bad is stop: %w", m.Offset, m.Topic, m.Partition, bad)}
+		return &stopError{fmt.Errorf("the record at offset %d of %s[%d] is bad, and on_bad is stop: %s", m.Offset, m.Topic, m.Partition, reason)}
 	}
 	o := t.worker.out
 	d := o.topics[p.config.DeadLetters]
@@ -53,7 +54,7 @@ func (t *task) setAside(m *record.Message, child int, byReference bool, bad *top
 		return fmt.Errorf("the dead-letter topic %s is compacted, which would lose records: set its cleanup.policy to delete", d.Name)
 	}
 	letter := deadletter.Letter{
-		Pipeline: p.config.Name, Original: *m, Child: child, Reason: string(bad.Reason), Message: bad.Message,
+		Pipeline: p.config.Name, Original: *m, Child: child, Reason: string(bad.Reason), Message: reason,
 		ByReference: byReference || m.Oversize || p.topology.Redacts(),
 	}
 	now := time.Now()

@@ -57,7 +57,7 @@ func (s *station) enrichment(response []byte) (v record.Value, schema *record.Sc
 	case failedResponse:
 		return v, nil, &BadRecord{Reason(r.Bytes()), string(r.Bytes())}
 	case jsonResponse:
-		if v, err = json.Parse(&s.arena, response[1:]); err != nil {
+		if v, err = json.Parse(s.arena, response[1:]); err != nil {
 			err = Bad(BadResponse, "the response cannot be read: %v", err)
 		}
 		return v, nil, err
@@ -72,7 +72,7 @@ func (s *station) decodeResponse(m *record.Message) (v record.Value, schema *rec
 	if m.Value == nil {
 		return v, nil, nil
 	}
-	rows, typ, err := s.responses.Read(s.ctx, s.rows[:0], &s.arena, m)
+	rows, typ, err := s.responses.Read(s.ctx, s.rows[:0], s.arena, m)
 	if s.rows = rows; err != nil {
 		if fault, isBad := errors.AsType[*BadRecord](fromSerde(err)); isBad {
 			err = Bad(BadResponse, "the response cannot be read: %s", fault.Message)

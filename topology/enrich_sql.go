@@ -46,7 +46,7 @@ func (s *station) joinBySQL(enrichment record.Value, schema *record.Schema, id s
 			q.enriching = append(q.enriching, row)
 		}
 	}
-	q.rows, err = q.runner.Run(s.ctx, emptied(q.rows), &s.arena,
+	q.rows, err = q.runner.Run(s.ctx, emptied(q.rows), s.arena,
 		sqljoin.Table{Rows: q.original, Schema: originalSchema}, sqljoin.Table{Rows: q.enriching, Schema: schema})
 	if err != nil {
 		if s.ctx.Err() != nil {

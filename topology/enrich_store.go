@@ -226,7 +226,7 @@ func (s *station) decode(o *original) error {
 	if err != nil {
 		return err
 	}
-	if s.rows, err = typ.Decode(s.rows[:0], &s.arena, o.Message.Value); err != nil {
+	if s.rows, err = typ.Decode(s.rows[:0], s.arena, o.Message.Value); err != nil {
 		return fromSerde(err)
 	}
 	if len(s.rows) != 1 {

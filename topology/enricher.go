@@ -78,7 +78,7 @@ type station struct {
 	batch    batch
 
 	// What restore has made of a body.
-	arena      record.Arena
+	arena      *record.Arena // the worker's, for this stage
 	originals  []original
 	headers    []record.Header
 	attributes Attributes
@@ -108,7 +108,7 @@ func (w *Worker) NewEnricher(ctx context.Context, group string, host Host, keepi
 	e := &Enricher{ctx: ctx, group: group, worker: w, host: host}
 	for stage, keeping := range keepings {
 		e.stations = append(e.stations, &station{
-			Enricher: e, enrich: w.pipeline.stages[stage].enrich, stage: stage, catalog: keeping.Catalog, maxBody: keeping.MaxBody,
+			Enricher: e, enrich: w.pipeline.stages[stage].enrich, stage: stage, arena: &w.stationArenas[stage], catalog: keeping.Catalog, maxBody: keeping.MaxBody,
 			topics: map[string]string{}, storages: map[storageKey]storage{}, types: map[string]*serde.Type{},
 		})
 	}

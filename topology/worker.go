@@ -31,6 +31,8 @@ type Worker struct {
 	written   serde.Scratch
 	encoded   record.Message
 	scripts   script.Runner
+	// stationArenas are shared by the enrichers of all partitions, which run one at a time.
+	stationArenas []record.Arena
 
 	// The message in hand.
 	ctx     context.Context
@@ -77,12 +79,13 @@ type workerPlan struct {
 // NewWorker returns a worker for one goroutine.
 func (p *Pipeline) NewWorker() *Worker {
 	w := &Worker{
-		pipeline:   p,
-		attributes: slices.Clone(p.attributes),
-		plans:      map[planKey]*workerPlan{},
-		places:     make([]places, len(p.destinations)),
-		tally:      make([]int64, p.counters.size()),
-		stripe:     p.counters.stripe(),
+		pipeline:      p,
+		attributes:    slices.Clone(p.attributes),
+		stationArenas: make([]record.Arena, len(p.stages)),
+		plans:         map[planKey]*workerPlan{},
+		places:        make([]places, len(p.destinations)),
+		tally:         make([]int64, p.counters.size()),
+		stripe:        p.counters.stripe(),
 	}
 	w.scope.Arena, w.scope.Env, w.workspace.Scope = &w.arena, (*pathEnv)(w), &w.scope
 	return w

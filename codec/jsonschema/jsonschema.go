@@ -116,5 +116,8 @@ type backtracking struct{ *regexp2.Regexp }
 
 func (b backtracking) MatchString(s string) bool {
 	matched, err := b.Regexp.MatchString(s)
+	if err != nil { // the clock also runs while the process is paused
+		matched, err = b.Regexp.MatchString(s)
+	}
 	return matched && err == nil
 }
