@@ -146,6 +146,13 @@ func cellsOf(row record.Value) (cells []string) {
 	return cells
 }
 
+func TestAnInchMarkInTheHeaderOpensNoQuote(t *testing.T) {
+	rows, err := must.Get(NewDecoder(Options{})).Decode(nil, new(record.Arena), []byte("pipe 5\";name\n1,5\";a,b\n"))
+	if err != nil || !slices.Equal(cellsOf(rows[0]), []string{`1,5"`, "a,b"}) {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
 func FuzzAgreesWithEncodingCSV(f *testing.F) {
 	f.Add("1,\"a\"\"b\nc\"\n\n2,x\n")
 	f.Add("sep=;\n A ;b;\r1;2;")

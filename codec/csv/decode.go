@@ -139,13 +139,13 @@ func (d *Decoder) start(s *scanner, arena *record.Arena) (*layout, error) {
 		s.dialect, s.at = l.dialect, len(l.header)
 		return l, nil
 	}
-	named := s.at > 0
 	l, err := d.header(s, arena)
 	if l == nil {
 		s.delimiter = cmp.Or(s.delimiter, ",")
 		return d.columns, err
 	}
-	if !named && strings.HasSuffix(l.header, "\n") {
+	// Only a header that nothing before or after it had a say in will read the same in the next message.
+	if _, ends := countDelimiters(l.header); ends && s.at == len(l.header) && strings.HasSuffix(l.header, "\n") {
 		d.latest.Store(l)
 	}
 	return l, nil

@@ -81,7 +81,7 @@ func readHeader(s *scanner, arena *record.Arena) (*layout, error) {
 	case width > maxColumns:
 		return nil, fmt.Errorf("line %d has more than %d columns", s.line(start), maxColumns)
 	}
-	if other, count := likeliestDelimiter(s.text[start:]); width == 1 && count > 0 {
+	if other, count := likeliestDelimiter(s.text[start:s.at]); width == 1 && count > 0 {
 		return nil, s.wrongDelimiter(start, other)
 	}
 	l := &layout{header: strings.Clone(s.text[start:s.at]), width: width, byName: map[string]int{}}

@@ -158,15 +158,7 @@ const usualDelimiters = ",;\t|"
 
 // likeliestDelimiter returns the usual delimiter that a line has most of outside quotes, and how many.
 func likeliestDelimiter(s string) (string, int) {
-	var counts [len(usualDelimiters)]int
-	quoted := false
-	for i := 0; i < len(s) && (quoted || s[i] != '\n' && s[i] != '\r'); i++ {
-		if s[i] == '"' {
-			quoted = !quoted
-		} else if which := strings.IndexByte(usualDelimiters, s[i]); which >= 0 && !quoted {
-			counts[which]++
-		}
-	}
+	counts, _ := countDelimiters(s)
 	best := 0
 	for which, count := range counts {
 		if count > counts[best] {
@@ -174,4 +166,24 @@ func likeliestDelimiter(s string) (string, int) {
 		}
 	}
 	return usualDelimiters[best : best+1], counts[best]
+}
+
+// countDelimiters also reports whether the line ends within s. As in a row, a quote in the middle of a cell is only text.
+func countDelimiters(s string) (counts [len(usualDelimiters)]int, ends bool) {
+	quoted, mayOpen := false, true
+	for i := range len(s) {
+		switch c, which := s[i], strings.IndexByte(usualDelimiters, s[i]); {
+		case c == '"' && (quoted || mayOpen):
+			quoted = !quoted
+		case quoted, c == ' ':
+		case c == '\n', c == '\r':
+			return counts, true
+		case which >= 0:
+			counts[which]++
+			mayOpen = true
+		default:
+			mayOpen = false
+		}
+	}
+	return counts, false
 }
