@@ -34,11 +34,20 @@ func graphOf(r, earlier stream.Report, between time.Duration) (g graph) {
 	for _, step := range r.Config.Steps {
 		g.Chain = append(g.Chain, stepBox(step, r))
 	}
+	drops := 0
+	for _, to := range r.Config.To {
+		if to.Drop {
+			drops++
+		}
+	}
 	for i, to := range r.Config.To {
 		end := box{Kind: "topic", Flow: flow(func(r stream.Report) int64 { return r.Written[i] })}
 		switch {
 		case to.Drop:
 			end.Kind, end.Title, end.Flow = "drop", "nowhere", flow(func(r stream.Report) int64 { return r.Steps.Dropped })
+			if drops > 1 { // they share one count
+				end.Flow += " in all"
+			}
 		case to.Directory != nil:
 			end.Kind, end.Title = "directory", to.Directory.String()
 		default:

@@ -91,7 +91,7 @@ func (w *Worker) differs(keepsFormat bool) bool {
 // snapshot returns a copy of the attributes, which lasts until Reset.
 func (w *Worker) snapshot() Attributes {
 	start := len(w.attributeLog)
-	for i := range w.attributes { // there are too few for a bulk copy to pay
+	for i := range w.attributes { //nolint:staticcheck // there are too few for a bulk copy to pay
 		w.attributeLog = append(w.attributeLog, w.attributes[i])
 	}
 	return w.attributeLog[start:len(w.attributeLog):len(w.attributeLog)]

@@ -256,7 +256,8 @@ func (w *walker) chainedKeysDiffer(head uint32) bool {
 		for at := head + slotWords; w.tape[at+labelWord] != 0; at += entryWords {
 			count++
 		}
-		if w.tape[head] = 0; !(count <= maxScanned && w.sizesDiffer(head)) && !w.keysDiffer(head, count) {
+		w.tape[head] = 0
+		if differ := count <= maxScanned && w.sizesDiffer(head) || w.keysDiffer(head, count); !differ {
 			return false
 		}
 		head = earlier

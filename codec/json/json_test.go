@@ -32,6 +32,7 @@ func TestErrorsGiveThePlaceAndNoData(t *testing.T) {
 		`{"ssn":secret}`:              "7: expected a value",
 		"\xff\xfe1\x00":               "0: it is not UTF-8",
 		`{"a":1, }`:                   "8: a comma comes before the closing bracket",
+		`[1,NaN]`:                     "3: JSON has no NaN or Infinity: quote it, or write null",
 		`[1 // one`:                   "3: JSON has no comments",
 		`{'a':1}`:                     "1: expected a name in double quotes",
 		`{"a" 1}`:                     `5: expected ":"`,

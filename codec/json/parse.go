@@ -75,6 +75,8 @@ func (p *parser) unexpected(i int, expected string) int {
 		return p.fail(i, "JSON has no comments")
 	case (c == '}' || c == ']') && bytes.HasSuffix(before, []byte(",")):
 		return p.fail(i, "a comma comes before the closing bracket")
+	case c == 'N' && bytes.HasPrefix(p.data[i:], []byte("NaN")), c == 'I' && bytes.HasPrefix(p.data[i:], []byte("Infinity")):
+		return p.fail(i, "JSON has no NaN or Infinity: quote it, or write null")
 	case c >= 0xfe: // as the byte-order mark of UTF-16 starts
 		return p.fail(i, "it is not UTF-8")
 	default:
