@@ -87,15 +87,16 @@ func (s *Sink) Add(offset int64, outputs []topology.Output) error {
 			return err
 		}
 	}
-	for _, row := range s.added {
+	for i := range s.added {
+		row := &s.added[i]
 		g := row.group
 		g.marks.add(offset, row.part)
 		g.tail.Rows++
 		g.rows++
 		g.input += int64(row.size)
 	}
-	for _, row := range s.added {
-		if err := s.settle(row.group); err != nil {
+	for i := range s.added {
+		if err := s.settle(s.added[i].group); err != nil {
 			return err
 		}
 	}
@@ -129,7 +130,9 @@ func (s *Sink) appendRow(offset int64, part int, output *topology.Output) (err e
 	*recent = g
 	start := len(g.tail.Data)
 	data, err := g.layout.AppendRow(g.tail.Data, output.Record)
-	s.added = append(s.added, addedRow{g, start, len(data) - start, part, output.Destination.Index})
+	s.added = append(s.added, addedRow{})
+	row := &s.added[len(s.added)-1] // filled in place, since copying a fresh struct stalls the processor
+	row.group, row.start, row.size, row.part, row.outlet = g, start, len(data)-start, part, output.Destination.Index
 	if err != nil {
 		return &topology.BadRecord{Reason: topology.Unencodable, Message: "cannot write the record to a file: " + err.Error()}
 	}
