@@ -67,7 +67,8 @@ func (t *translator) boundary(afterWord, afterOther string) string {
 
 func (t *translator) backReference(group int) string {
 	switch {
-	case group > t.groups:
+	case group > max(t.groups, t.allGroups):
+		t.refersAhead = true
 		return "(?!)"
 	case t.has(ignoreCase):
 		return fmt.Sprintf(`(?i:\k<%d>)`, group)

@@ -36,6 +36,10 @@ type Regexp struct {
 func Compile(pattern string) (*Regexp, error) {
 	t := translator{rest: unquote(pattern), names: make(map[string]int)}
 	expr, err := t.translate()
+	if err == nil && t.refersAhead {
+		t = translator{rest: unquote(pattern), names: make(map[string]int), allGroups: t.groups}
+		expr, err = t.translate()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid regex: %w", err)
 	}

@@ -35,6 +35,10 @@ type translator struct {
 	depth  int
 	groups int
 	names  map[string]int
+
+	// A reference to a later group takes a second pass, which knows allGroups.
+	refersAhead bool
+	allGroups   int
 }
 
 // unquote turns each \Q...\E into escaped characters.
