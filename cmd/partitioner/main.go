@@ -58,6 +58,7 @@ Exit status: 0 fine, 1 failed, 2 wrong usage, configuration or expression.`,
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addBuiltIns(root)
 
 	cmd, err := root.ExecuteC()
 	if err == nil {
@@ -75,6 +76,23 @@ Exit status: 0 fine, 1 failed, 2 wrong usage, configuration or expression.`,
 		return exitUsage
 	}
 	return exitFailed
+}
+
+// addBuiltIns adds cobra's help and completion, which left alone answer an unknown name with exit status 0.
+func addBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 }
 
 func buildVersion() string {
