@@ -78,8 +78,8 @@ func oneThreeOne(t *testing.T, cluster *harness.Cluster) {
 	})
 	first := k.Start(l.run("a")...)
 	l.shared(1)
-	for range harness.Scale(1, 5) {
-		slowed, last := slow.Start(l.run("b")...), k.Start(l.run("c")...)
+	for round := range harness.Scale(1, 5) {
+		slowed, last := slow.Start(l.run("b")...), k.Start(l.run(fmt.Sprint("c", round))...) // the last round's still runs
 		l.shared(3)
 		if log := first.Log(); strings.Contains(log, "dropped") {
 			t.Errorf("a replica that kept some partitions was disturbed:\n%s", log)
