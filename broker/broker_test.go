@@ -207,7 +207,7 @@ func TestNoBatchIsLargerThanItsTopicAllows(t *testing.T) {
 	for compression := range codecs {
 		box := (&Cluster{settings: config.Kafka{Compression: compression}}).NewOutbox()
 		for _, limit := range []int{200, 5000, 100_000} {
-			topic := &Topic{Name: "t", Settings: Settings{MaxBytes: limit}}
+			topic := &Topic{Name: "t", MaxBytes: limit}
 			log, exact := box.Log(topic, 0), false
 			for i := range 300 {
 				value := make([]byte, max(limit-i, 0))

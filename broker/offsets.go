@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"time"
 
@@ -77,9 +78,7 @@ func (c *Cluster) List(ctx context.Context, moment Moment, partitions []Partitio
 		return nil, err
 	}
 	ends, err := c.List(ctx, LogEnd, pastEnd)
-	for p, end := range ends {
-		offsets[p] = end
-	}
+	maps.Copy(offsets, ends)
 	return offsets, err
 }
 

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,10 +35,8 @@ func expect(t *testing.T, got, want string) {
 
 // outline writes a schema in brief, with defaults. A recursive type shows as its name.
 func outline(s *record.Schema, within ...*record.Schema) string {
-	for _, outer := range within {
-		if outer == s {
-			return s.Name
-		}
+	if slices.Contains(within, s) {
+		return s.Name
 	}
 	if s == nil {
 		return "?"

@@ -37,7 +37,7 @@ func IsCheckpoint(metadata string) bool { return strings.HasPrefix(metadata, `{"
 
 // ParseCheckpoint reads a committed offset and its metadata.
 func ParseCheckpoint(offset int64, metadata string) (Checkpoint, error) {
-	stored := storedCheckpoint{Checkpoint: Checkpoint{Floor: offset}}
+	stored := storedCheckpoint{Floor: offset}
 	err := json.Unmarshal([]byte(metadata), &stored)
 	if err == nil || stored.Version > version {
 		err = checkVersionNumber(stored.Version)

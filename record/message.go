@@ -1,5 +1,7 @@
 package record
 
+import "slices"
+
 // A Message is one Kafka record, still encoded. A nil Key or Value differs from an empty one.
 type Message struct {
 	Topic      string
@@ -20,9 +22,9 @@ type Header struct {
 
 // Header returns the value of the last header with the given key.
 func (m *Message) Header(key string) ([]byte, bool) {
-	for i := len(m.Headers) - 1; i >= 0; i-- {
-		if m.Headers[i].Key == key {
-			return m.Headers[i].Value, true
+	for _, h := range slices.Backward(m.Headers) {
+		if h.Key == key {
+			return h.Value, true
 		}
 	}
 	return nil, false

@@ -84,7 +84,7 @@ func TestStackedPatchesActLikeEditingAList(t *testing.T) {
 		if !slices.Equal(got, want) || v.Len() != len(want) {
 			t.Fatalf("seed %d: got %v, want %v", seed, got, want)
 		}
-		for _, name := range strings.Fields("a b c d e") {
+		for name := range strings.FieldsSeq("a b c d e") {
 			if child, ok := v.Child(name); ok != (index(name) >= 0) || ok && child != want[index(name)].Value {
 				t.Fatalf("seed %d: Child(%q) is %v, %v", seed, name, child, ok)
 			}

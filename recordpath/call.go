@@ -61,9 +61,7 @@ type each struct {
 	result func(*record.Schema) *record.Schema
 }
 
-func always(v record.Value) *record.Value { return &v }
-
-var emptyText = always(record.StringValue(""))
+var emptyText = new(record.StringValue(""))
 
 func eachText(apply applier, onNull *record.Value) builder {
 	return func(c *call) (node, error) {

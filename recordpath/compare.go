@@ -2,6 +2,7 @@ package recordpath
 
 import (
 	"cmp"
+	"maps"
 	"math"
 
 	"partitioner/internal/decimal"
@@ -124,10 +125,7 @@ func (s *Scope) equalChildren(a, b record.Value) bool {
 		otherName, right, next := b.Next(at)
 		if at = next; name != otherName {
 			if byName == nil {
-				byName = make(map[string]record.Value)
-				for name, v := range b.Children() {
-					byName[name] = v
-				}
+				byName = maps.Collect(b.Children())
 			}
 			var found bool
 			if right, found = byName[name]; !found {

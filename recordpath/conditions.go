@@ -78,7 +78,7 @@ func (n *negation) eval(s *Scope) error {
 
 // newFilter returns the filter that tests the text of each value. Null on either side is false.
 func newFilter(c *call, test func(s *Scope, text, other string) (bool, error)) node {
-	return filter{&each{call: c, onNull: always(record.BoolValue(false)), result: is(record.Bool),
+	return filter{&each{call: c, onNull: new(record.BoolValue(false)), result: is(record.Bool),
 		apply: func(s *Scope, v, other, _ record.Value) (record.Value, error) {
 			if other.IsNull() {
 				return record.BoolValue(false), nil
@@ -101,7 +101,7 @@ func textFilter(test func(text, other string) bool) builder {
 // emptyFilter returns the filter that holds for null, and for text of which every character passes.
 func emptyFilter(ignored func(rune) bool) builder {
 	return func(c *call) (node, error) {
-		return filter{&each{call: c, onNull: always(record.BoolValue(true)), result: is(record.Bool),
+		return filter{&each{call: c, onNull: new(record.BoolValue(true)), result: is(record.Bool),
 			apply: func(_ *Scope, v, _, _ record.Value) (record.Value, error) {
 				isText := v.Kind() == record.String || v.Kind() == record.Bytes
 				return record.BoolValue(isText && strings.TrimLeftFunc(v.Str(), ignored) == ""), nil

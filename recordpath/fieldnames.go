@@ -1,5 +1,7 @@
 package recordpath
 
+import "slices"
+
 // FieldNames returns the names of the fields that p spells out, at any depth and in any of its parts.
 func (p *Path) FieldNames() (names []string) {
 	tokens, _ := lex(p) // it has compiled
@@ -17,9 +19,9 @@ func (p *Path) FieldNames() (names []string) {
 
 // inBrackets reports whether tokens end with an open bracket and a list of quoted names.
 func inBrackets(tokens []token) bool {
-	for i := len(tokens) - 1; i >= 0; i-- {
-		if tokens[i].kind != stringToken && !tokens[i].is(",") {
-			return tokens[i].is("[")
+	for _, token := range slices.Backward(tokens) {
+		if token.kind != stringToken && !token.is(",") {
+			return token.is("[")
 		}
 	}
 	return false

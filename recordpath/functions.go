@@ -49,8 +49,8 @@ var functions = map[string]function{
 	"toUpperCase":         takes("value", eachText(toUpperCase, emptyText)),
 	"toLowerCase":         takes("value", eachText(toLowerCase, emptyText)),
 	"trim":                takes("value", eachText(trim, emptyText)),
-	"padLeft":             takes("value, length[, pad]", eachText(padded(true), always(record.Value{}))),
-	"padRight":            takes("value, length[, pad]", eachText(padded(false), always(record.Value{}))),
+	"padLeft":             takes("value, length[, pad]", eachText(padded(true), new(record.Value{}))),
+	"padRight":            takes("value, length[, pad]", eachText(padded(false), new(record.Value{}))),
 	"concat":              takes("value, ...", func(c *call) (node, error) { return joining{call: c}, nil }),
 	"join":                takes("separator, value, ...", func(c *call) (node, error) { return joining{c, true}, nil }),
 
@@ -65,7 +65,7 @@ var functions = map[string]function{
 	"escapeJson":   takes("value", eachText(escapeJSON, nil)),
 	"unescapeJson": takes("value[, toRecord[, deep]]", buildUnescapeJSON),
 	"hash":         takes("value, algorithm", buildHash),
-	"uuid5":        takes("value[, namespace]", eachText(uuid5, always(record.StringValue(emptyUUID5)))),
+	"uuid5":        takes("value[, namespace]", eachText(uuid5, new(record.StringValue(emptyUUID5)))),
 
 	"toNumber": takes("value", func(c *call) (node, error) { return toNumber{c}, nil }),
 	"add":      takes("a, b", buildArithmetic('+')),

@@ -9,7 +9,7 @@ func (p *parser) walk() (node, error) {
 		w.relative = true
 	case p.accept(".."):
 		w.relative, p.tracks = true, true
-		w.steps = append(w.steps, step{Step: Step{Kind: Parent}, at: first.at})
+		w.steps = append(w.steps, step{Kind: Parent, at: first.at})
 	case first.is("/") && p.isRootAlone():
 		p.next()
 	}

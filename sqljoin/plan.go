@@ -136,8 +136,7 @@ func (e *engine) prepareAs(p *plan) (err error) {
 		connect := func(db *sqlite3.Conn, _, _, _ string, _ ...string) (*view, error) {
 			return v, db.DeclareVTab(declaration)
 		}
-		//nolint:staticcheck // its replacement is a generic method, which needs Go 1.27
-		if err := sqlite3.CreateModule(e.conn, names[s], nil, connect); err != nil {
+		if err := e.conn.CreateModule(names[s], nil, connect); err != nil {
 			return err
 		}
 	}

@@ -65,7 +65,7 @@ func TestPlans(t *testing.T) {
 	type table = map[string][]int32
 	old, changed := table{"ash": {0, 3}, "elm": {1, 2}, "oak": {}}, table{"ash": {0}, "elm": {1, 2, 3}}
 	node := func(name string, nodes table, since int64, holds ...int32) broker.Peer {
-		peer := broker.Peer{Identity: broker.Identity{Node: name, Nodes: nodes, Since: since}, Topics: []string{"in"}}
+		peer := broker.Peer{Node: name, Nodes: nodes, Since: since, Topics: []string{"in"}}
 		for _, number := range holds {
 			peer.Holds = append(peer.Holds, broker.Partition{Topic: "in", Number: number})
 		}

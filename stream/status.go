@@ -107,7 +107,7 @@ func (p *pipeline) whyUnowned(number int32, peers []broker.Peer, settled bool) s
 		return moving
 	}
 	if len(peers) == 0 {
-		peers = []broker.Peer{{Identity: broker.Identity{Nodes: nodeTable(p.nodes)}}}
+		peers = []broker.Peer{{Nodes: nodeTable(p.nodes)}}
 		if p.nodes == nil {
 			return "no replica is running"
 		}

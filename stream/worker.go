@@ -85,8 +85,8 @@ func (w *worker) step() (busy bool, err error) {
 	w.advanceClock(now)
 	tickAll := w.tickDue
 	w.tickDue = false
-	for i := len(w.tasks) - 1; i >= 0; i-- { // backwards, since a task may close
-		again, err := w.attend(w.tasks[i], now, tickAll)
+	for _, t := range slices.Backward(w.tasks) { // backwards, since a task may close
+		again, err := w.attend(t, now, tickAll)
 		if err != nil {
 			return false, err
 		}

@@ -94,7 +94,7 @@ func (c *compiler) compileEnrich(step *config.Enrich) *enrich {
 }
 
 // once returns what derive gives for a key, from the first call that succeeded.
-func once[K comparable, V any](e *enrich, key K, derive func() (V, error)) (V, error) {
+func (e *enrich) once[K comparable, V any](key K, derive func() (V, error)) (V, error) {
 	if known, found := e.derived.Load(key); found {
 		return known.(V), nil
 	}
@@ -115,7 +115,7 @@ type memo[K comparable, V any] struct {
 
 func (m *memo[K, V]) get(e *enrich, key K, derive func() (V, error)) (_ V, err error) {
 	if !m.known || m.key != key {
-		m.value, err = once(e, key, derive)
+		m.value, err = e.once(key, derive)
 		m.key, m.known = key, err == nil
 	}
 	return m.value, err

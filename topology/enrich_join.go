@@ -150,7 +150,7 @@ type registeredKey struct{}
 // registeredResponse returns the schema of one enrichment according to the registry, or nil.
 // A null enrichment takes it, so that the output's schema does not lose those fields each time.
 func (s *station) registeredResponse() (*record.Schema, error) {
-	return once(s.enrich, registeredKey{}, func() (*record.Schema, error) {
+	return s.once(registeredKey{}, func() (*record.Schema, error) {
 		schemas, err := s.responseSchemas(s.ctx)
 		if len(schemas) == 0 {
 			return nil, fromSerde(err)

@@ -125,7 +125,7 @@ func (s *station) rowSchema(original, enrichment *record.Schema) (schema *record
 		}
 	}
 	if original != nil || enrichment != nil {
-		schema, _ = once(s.enrich, queryKey{original, enrichment}, func() (*record.Schema, error) {
+		schema, _ = s.once(queryKey{original, enrichment}, func() (*record.Schema, error) {
 			schema, _ := s.query.Schema(original, enrichment)
 			return schema, nil
 		})

@@ -58,7 +58,7 @@ func (s *station) storageOf(fork *Fork) (storage, error) {
 	if known, found := s.storages[key]; found {
 		return known, nil
 	}
-	found, err := once(s.enrich, key, func() (storage, error) {
+	found, err := s.once(key, func() (storage, error) {
 		typ, err := s.worker.pipeline.input.Storage(s.ctx, fork.Type, fork.Schema, fork.Edited)
 		if err != nil {
 			return storage{}, fromSerde(err)

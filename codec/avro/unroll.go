@@ -3,6 +3,7 @@ package avro
 import (
 	"partitioner/internal/exact"
 	"partitioner/record"
+	"slices"
 )
 
 // A move is one step of a schema that has been unrolled for skim.
@@ -109,8 +110,8 @@ func (u *unroller) container(n *node, m *move) {
 	u.depth++
 	u.open[n]++
 	m.inner = closing
-	for i := len(n.members) - 1; i >= 0; i-- {
-		m.inner = u.value(n.members[i], 0, m.inner)
+	for _, member := range slices.Backward(n.members) {
+		m.inner = u.value(member, 0, m.inner)
 	}
 	u.open[n]--
 	u.depth--

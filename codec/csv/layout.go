@@ -51,7 +51,7 @@ func (l *layout) add(name string, cell int) {
 
 // columnLayout lays out rows whose columns are configured.
 func columnLayout(delimiter string, columns []string) (*layout, error) {
-	l := &layout{dialect: dialect{delimiter: delimiter}, width: len(columns), byName: map[string]int{}}
+	l := &layout{delimiter: delimiter, width: len(columns), byName: map[string]int{}}
 	l.schema = &record.Schema{Kind: record.Record, Name: "Row"}
 	cell := &record.Schema{Kind: record.String}
 	for i, name := range columns {

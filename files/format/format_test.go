@@ -20,7 +20,7 @@ import (
 )
 
 func newFormat(name config.Format, compression string) *Format {
-	return must.Get(New(&config.Destination{Writing: config.Writing{Format: name}, Compression: compression}, "", 1<<20))
+	return must.Get(New(&config.Destination{Format: name, Compression: compression}, "", 1<<20))
 }
 
 func parseLines(lines string) (values []record.Value) {
@@ -170,7 +170,7 @@ func TestEqualSchemasShareALayout(t *testing.T) {
 }
 
 func TestAnImposedSchemaHoldsForText(t *testing.T) {
-	to := &config.Destination{Writing: config.Writing{Format: config.FormatJSONLines, Schema: &config.SchemaRef{}}}
+	to := &config.Destination{Format: config.FormatJSONLines, Schema: &config.SchemaRef{}}
 	schema := must.Get(avro.Parse(`{"type":"record","name":"R","fields":[{"name":"n","type":"long"},{"name":"s","type":"string","default":"x"}]}`))
 	layout := must.Get(New(to, "", 0)).Layout(schema)
 	if got := string(fileOf(t, layout, parseLines(`{"n":1}`))); got != `{"n":1,"s":"x"}`+"\n" {

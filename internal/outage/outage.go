@@ -138,7 +138,7 @@ func (b *Board) join(what string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.current[what] == nil {
-		b.current[what] = &entry{Outage: Outage{What: what, Since: time.Now()}}
+		b.current[what] = &entry{What: what, Since: time.Now()}
 	}
 	b.current[what].waiters++
 }

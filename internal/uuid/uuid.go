@@ -1,38 +1,24 @@
-// Package uuid converts between a UUID's bytes and its text, without allocating.
+// Package uuid converts between a UUID's bytes and its text with hyphens, without allocating.
 package uuid
 
-import "encoding/hex"
+import "uuid"
 
 // Size is the length of a UUID in bytes.
-const Size = 16
-
-// groups are the numbers of bytes between hyphens.
-var groups = [...]int{4, 2, 2, 2, 6}
+const Size = len(uuid.UUID{})
 
 // AppendText appends the text of the first Size bytes of id.
 func AppendText(dst, id []byte) []byte {
-	for _, size := range groups {
-		dst, id = append(hex.AppendEncode(dst, id[:size]), '-'), id[size:]
-	}
-	return dst[:len(dst)-1]
+	dst, _ = uuid.UUID(id).AppendText(dst) // never fails
+	return dst
 }
 
 // AppendBytes appends the bytes that text stands for, and reports whether it is a UUID.
+// It refuses the other spellings, such as braces, which would not be read back as they were written.
 func AppendBytes(dst, text []byte) (_ []byte, ok bool) {
-	if len(text) != 2*Size+len(groups)-1 {
+	const hyphens = 4
+	var id uuid.UUID
+	if len(text) != 2*Size+hyphens || id.UnmarshalText(text) != nil {
 		return dst, false
 	}
-	for _, size := range groups {
-		var err error
-		if dst, err = hex.AppendDecode(dst, text[:2*size]); err != nil {
-			return dst, false
-		}
-		if text = text[2*size:]; len(text) > 0 {
-			if text[0] != '-' {
-				return dst, false
-			}
-			text = text[1:]
-		}
-	}
-	return dst, true
+	return append(dst, id[:]...), true
 }
