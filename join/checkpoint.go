@@ -19,6 +19,8 @@ type Checkpoint struct {
 	Pending int    `json:"pending"`
 	// Mode is the caller's word for how responses reach these originals.
 	Mode string `json:"mode"`
+
+	written int64 // the log's count when it was sealed
 }
 
 type storedCheckpoint struct {
@@ -64,7 +66,7 @@ func (s *Set) Seal() Checkpoint {
 		s.entries, s.order, s.matches = nil, newOrder(), map[string][]uint64{}
 	}
 	s.sealed = s.log.floor()
-	return Checkpoint{Floor: s.sealed, Next: s.next, Pending: s.pending}
+	return Checkpoint{Floor: s.sealed, Next: s.next, Pending: s.pending, written: s.log.written}
 }
 
 // maxIdleEntries is how much room an empty set keeps, so that a past backlog is not paid for for ever.
@@ -73,7 +75,7 @@ const maxIdleEntries = 1 << 16
 // Committed reports that a checkpoint was committed, which starts the timeouts of the
 // originals sealed with it. end is the offset after the log's last record, or 0 if none was written.
 func (s *Set) Committed(c Checkpoint, end int64, now time.Time) {
-	s.log.end = max(s.log.end, end)
+	s.log.end = max(s.log.end, end+s.log.written-c.written) // commit markers take offsets too
 	s.start(c.Next, now)
 }
 

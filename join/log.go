@@ -16,9 +16,10 @@ type log struct {
 	sent   int     // how much of the last block has been written
 	end    int64   // no record written from now on gets a lower offset
 
-	length int64 // bytes ever appended
-	live   int64 // bytes of them that are pending
-	held   int64 // bytes of memory
+	written int64 // records, since the log was restored
+	length  int64 // bytes ever appended
+	live    int64 // bytes of them that are pending
+	held    int64 // bytes of memory
 
 	runs             []byte // the opDone being gathered
 	runStart, runEnd uint64
@@ -171,7 +172,7 @@ func (l *log) send() {
 	}
 	if data := l.blocks[len(l.blocks)-1].data; len(data) > l.sent {
 		l.write(data[l.sent:])
-		l.sent = len(data)
+		l.sent, l.written, l.end = len(data), l.written+1, l.end+1
 	}
 }
 

@@ -131,6 +131,29 @@ func TestStragglersDoNotHoldTheLogOrMemory(t *testing.T) {
 	}
 }
 
+func TestLargeTransactionsDoNotHoldTheLog(t *testing.T) {
+	var b bench
+	options := Options{Nonce: 1, Slack: 100_000}
+	b.restore(t, epoch, options)
+	b.add("straggler", "straggler")
+	committed := func() {}
+	for range 10 {
+		for range 10_000 {
+			_, _ = b.Answer(b.add("k", strings.Repeat("x", 200)), nil)
+		}
+		committed() // the transaction before this one, which was under way while this one filled
+		checkpoint, end := b.Seal(), int64(len(b.records))
+		committed = func() { b.checkpoint = &checkpoint; b.Committed(checkpoint, end, epoch) }
+	}
+	committed()
+	if kept := len(slices.Concat(b.records[b.checkpoint.Floor:]...)); kept > 200_000 {
+		t.Errorf("one pending original keeps %d bytes of log, after transactions of 2 MB", kept)
+	}
+	if b.restore(t, epoch, options); b.Pending() != 1 {
+		t.Errorf("restored %d pending, want 1", b.Pending())
+	}
+}
+
 func TestSizeLeavesRoomForLargeResponses(t *testing.T) {
 	var b bench
 	b.restore(t, epoch, Options{})
