@@ -1,14 +1,13 @@
 package dryrun
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"partitioner/config"
 	"partitioner/record"

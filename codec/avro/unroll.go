@@ -1,9 +1,10 @@
 package avro
 
 import (
+	"slices"
+
 	"partitioner/internal/exact"
 	"partitioner/record"
-	"slices"
 )
 
 // A move is one step of a schema that has been unrolled for skim.

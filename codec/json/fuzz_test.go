@@ -2,12 +2,11 @@ package json_test
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
-
-	"encoding/json/jsontext"
 
 	"partitioner/codec/json"
 	"partitioner/record"

@@ -2,9 +2,8 @@ package input
 
 import (
 	"bytes"
-	"io"
-
 	"encoding/json/jsontext"
+	"io"
 
 	"partitioner/codec/json"
 	"partitioner/record"
