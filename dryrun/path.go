@@ -80,6 +80,7 @@ type selector struct {
 	scope           recordpath.Scope
 	rows, selected  []record.Value
 	records, failed int
+	warnedOfList    bool
 }
 
 func (s *selector) selectIn(message []byte, line int) {
@@ -101,6 +102,11 @@ func (s *selector) selectIn(message []byte, line int) {
 func (s *selector) print(row record.Value) (err error) {
 	if s.selected, err = s.path.Select(s.selected[:0], &s.scope, row); err != nil {
 		return err
+	}
+	if row.Kind() == record.List && !s.warnedOfList && len(s.selected) == 1 && s.selected[0].IsNull() {
+		s.warnedOfList = true
+		_ = s.out.Flush() // as in complain
+		fmt.Fprintf(s.complaints, "warning: record %d is a list: to look in its entries, start the path with /[*]\n", s.records)
 	}
 	line := append(s.out.AvailableBuffer(), '[')
 	for i, value := range s.selected {

@@ -152,6 +152,8 @@ func TestCommands(t *testing.T) {
 		{command: "try -c route.yaml --expect app.log", status: 2, stderr: "--expect, line 1"},
 
 		{command: "path /a[*]", stdin: `{"a":[1.10, {"b": null}]} {}`, stdout: "[1.10,{\"b\":null}]\n[]\n"},
+		{command: "path /a", stdin: `[{"a":1},{"a":2}]`, stdout: "[null]\n", stderr: "record 1 is a list|/[*]"},
+		{command: "path /[*]/a", stdin: `[{"a":1},{"a":2}]`, stdout: "[1,2]\n"},
 		{command: "path /id rows.csv", stdout: "[\"007\"]\n"},
 		{command: "path /line app.log", stdout: "[\"one\"]\n[\"two\"]\n"},
 		{command: "path /day ny.avro", stdout: "[\"2024-03-01\"]\n"},
