@@ -105,8 +105,7 @@ func (s *selector) print(row record.Value) (err error) {
 	}
 	if row.Kind() == record.List && !s.warnedOfList && len(s.selected) == 1 && s.selected[0].IsNull() {
 		s.warnedOfList = true
-		_ = s.out.Flush() // as in complain
-		fmt.Fprintf(s.complaints, "warning: record %d is a list: to look in its entries, start the path with /[*]\n", s.records)
+		s.tell("warning: record %d is a list: to look in its entries, start the path with /[*]\n", s.records)
 	}
 	line := append(s.out.AvailableBuffer(), '[')
 	for i, value := range s.selected {
@@ -120,12 +119,16 @@ func (s *selector) print(row record.Value) (err error) {
 
 func (s *selector) complain(line int, err error) {
 	s.failed++
-	_ = s.out.Flush() // keeps the two streams in order; the error comes back again
 	if line > 0 {
-		fmt.Fprintf(s.complaints, "record %d, on line %d: %v\n", s.records, line, err)
+		s.tell("record %d, on line %d: %v\n", s.records, line, err)
 	} else {
-		fmt.Fprintf(s.complaints, "record %d: %v\n", s.records, err)
+		s.tell("record %d: %v\n", s.records, err)
 	}
+}
+
+func (s *selector) tell(format string, args ...any) {
+	_ = s.out.Flush() // keeps the two streams in order; the error comes back again
+	fmt.Fprintf(s.complaints, format, args...)
 }
 
 func (s *selector) finish() error {
